@@ -1,0 +1,64 @@
+"""Whether the reference decides the style, and whether size leaves the drawing alone.
+
+The measures here work from skeletons, and share no code with the product's own.
+"""
+
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+from PIL import Image
+from quality import OPEN_TESTS
+from scipy import ndimage
+from skimage.morphology import skeletonize
+
+import linework
+
+PICTURES = ["unpaired/anime/eileen-happy.png", "unpaired/peppercarrot-page.jpg", "faces/composites/f_white.jpg"]
+
+
+def stroke(drawing: Image.Image) -> np.ndarray:
+    """The median stroke's width at half its darkness, and that darkness."""
+    ink = 1 - np.asarray(drawing.convert("L"), np.float32) / 255
+    darkness = np.median(ink[skeletonize(ink > 0.25 * np.percentile(ink[ink > 0.05], 98))])
+    large = 1 - np.asarray(drawing.convert("L").resize(np.multiply(drawing.size, 3), Image.Resampling.BICUBIC)) / 255
+    mask = large > darkness / 2
+    centre = skeletonize(mask)
+    # Along a stroke the depth is averaged, which takes out the steps of the pixel grid.
+    depth = ndimage.uniform_filter(ndimage.distance_transform_edt(mask) * centre, 9)[centre]
+    return np.array([np.median(depth / ndimage.uniform_filter(centre * 1.0, 9)[centre]) * 2 / 3, darkness])
+
+
+def _size(image: Image.Image) -> float:
+    return (min(image.size) * min(max(image.size), 2 * min(image.size))) ** 0.5
+
+
+def style(data: Path, judge: ModuleType) -> None:
+    paths = sorted((data / "open/references").rglob("*.png"))
+    paths += [sketch for name in OPEN_TESTS for _, sketch in judge.pairs(data / name)]
+    references = [(image, stroke(image)) for image in map(Image.open, paths)]
+    for name in PICTURES:
+        picture, ratios = Image.open(data / "open" / name), []
+        for reference, (width, darkness) in references:
+            apart = _size(picture) / _size(reference)
+            wanted = width * apart ** np.clip(abs(np.log2(apart)) - 1, 0, 1)
+            ratios.append(stroke(linework.extract(picture, reference)) / (wanted, darkness))
+        close = np.abs(np.array(ratios) - 1) <= 0.2
+        widths, darknesses = close.mean(axis=0)
+        print(f"{name:36} within 20%: {close.all(axis=1).mean():.0%} of {len(close)}", end="")
+        print(f" (width {widths:.0%}, darkness {darknesses:.0%}; median ratios {np.median(ratios, axis=0).round(2)})")
+
+
+def edge_width(drawing: Image.Image) -> float:
+    """How many pixels ink takes to turn to paper: the area between 10% and 90% ink per length of edge."""
+    ink = 1 - np.asarray(drawing, np.float32) / 255
+    share = ink / np.maximum(ndimage.maximum_filter(ink, 9), 0.2)
+    return ((share > 0.1) & (share < 0.9)).sum() / np.hypot(*np.gradient(share)).sum()
+
+
+def resolution(data: Path, judge: ModuleType) -> None:
+    for name in PICTURES:
+        picture = Image.open(data / "open" / name)
+        sizes = (np.rint(np.multiply(picture.size, side / max(picture.size))).astype(int) for side in (512, 4096))
+        small, large = (linework.extract(picture.resize(size, Image.Resampling.LANCZOS)) for size in sizes)
+        print(f"{name:36} line F1 {judge.score(small, large)[1]:.3f}  edge at 4096: {edge_width(large):.1f} px")

@@ -1,0 +1,37 @@
+"""Prints the project's figures beside the peers': python benchmarks/figures.py SHARED [FIGURE...]
+
+SHARED holds `data/` and `judge/`, whose scoring and peers are used as they are. Needs the `peers` extra.
+"""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+import fidelity
+import quality
+import timing
+
+FIGURES = {
+    "speed": timing.speed,
+    "cold": timing.cold,
+    "sizes": timing.sizes,
+    "folder": timing.folder,
+    "scores": quality.scores,
+    "peers": quality.peer_scores,
+    "style": fidelity.style,
+    "resolution": fidelity.resolution,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("figures", nargs="*", help=f"any of {', '.join(FIGURES)}; all if none")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.figures) - set(FIGURES):
+        parser.error(f"no figure named {', '.join(unknown)}")
+    sys.path.append(str(arguments.shared / "judge"))
+    judge = importlib.import_module("peers")
+    for name in arguments.figures or FIGURES:
+        print(f"== {name}", flush=True)
+        FIGURES[name](arguments.shared / "data", judge)

@@ -1,0 +1,45 @@
+"""Draws the references of the built-in styles: python scripts/make_styles.py"""
+
+import numpy as np
+
+from linework import Style
+from linework.drawing.nib import tooth
+from linework.drawing.reference import Reference
+from linework.drawing.style import BUILT_IN_FOLDER
+from linework.learning.synthesis import strokes as st
+from linework.learning.synthesis.pens import PenStyle
+from linework.learning.synthesis.sheet import to_bytes
+
+# Each style's pen, the side of the page that it is drawn on, and the radius of the solid blacks there.
+STYLES = {
+    "fine": (PenStyle(1.15), 1024, 0),
+    "ink": (PenStyle(2.1, follow=0.8, taper=7), 720, 9),
+    "bold": (PenStyle(3.8), 560, 9),
+    "brush": (PenStyle(3.2, follow=1.5, taper=14), 560, 10),
+    "pencil": (PenStyle(2.0, follow=0.4, taper=8, tone=0.6, fade=0.7, grain=0.3, softness=1.6), 640, 0),
+    "manga": (PenStyle(2.0, follow=0.9, taper=10), 720, 60),
+}
+
+
+def page(pen: PenStyle, side: int, solid_radius: int) -> np.ndarray:
+    """Rings and flourishes on a grid, with pressure that comes and goes."""
+    rng, turn = np.random.default_rng(0), np.linspace(0, 1, 60)
+    parts = []
+    for index, centre in enumerate((np.mgrid[:6, :6].reshape(2, -1).T + 0.5) * side / 6):
+        ring = index % 2 == 0
+        angle = rng.uniform(0, 7) + turn * (2 * np.pi if ring else rng.uniform(2, 4))
+        for radius in (0.07, 0.04):
+            path = centre + np.stack([np.cos(angle), np.sin(angle)], axis=1) * side * radius
+            parts.append(st.along(path, np.exp(rng.normal(0, 0.35, 7)), 1, 0, ring))
+    ink = pen.ink(np.concatenate(parts), tooth(0, 0, (side, side)))
+    y, x = np.indices(ink.shape)
+    for centre in (side / 3, side * 2 / 3) if solid_radius else ():
+        ink = np.maximum(ink, (solid_radius - np.hypot(x - centre, y - centre)).clip(0, 1))
+    return to_bytes(ink)
+
+
+if __name__ == "__main__":
+    for name, recipe in STYLES.items():
+        reference = Reference.of(page(*recipe))
+        Style((reference,), scales_with_size=True).save(BUILT_IN_FOLDER / f"{name}.style", overwrite=True)
+        print(name, reference.measures)

@@ -1,0 +1,31 @@
+"""Turn a colour picture into line art in the style of a sketch."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, overload
+
+import numpy as np
+from PIL import Image
+
+from linework.drawing.errors import LineworkError
+from linework.drawing.extractor import Extractor
+from linework.drawing.reading import Source
+from linework.drawing.style import Style
+
+__all__ = ["Extractor", "LineworkError", "Style", "extract"]
+
+_References = Source | Sequence[Source] | None
+_Style = Style | str | os.PathLike[str] | None
+
+
+@overload
+def extract(picture: np.ndarray, reference: _References = None, style: _Style = None, **options: Any) -> np.ndarray: ...
+@overload
+def extract(
+    picture: str | os.PathLike[str] | Image.Image, reference: _References = None, style: _Style = None, **options: Any
+) -> Image.Image: ...
+def extract(
+    picture: Source, reference: _References = None, style: _Style = None, **options: Any
+) -> np.ndarray | Image.Image:
+    """Draws one picture. `options` are those of `Extractor`, which is the quicker way to draw several."""
+    return Extractor(Style.choose(style, reference), **options)(picture)

@@ -1,0 +1,1 @@
+"""Reading pictures, drawing them and writing the result. Needs no torch."""

@@ -1,0 +1,53 @@
+"""Works out what a style and the controls mean for a picture of one size."""
+
+from dataclasses import dataclass
+from statistics import fmean, geometric_mean
+
+import numpy as np
+
+from linework.drawing.controls import Controls
+from linework.drawing.nib import THINNEST
+from linework.drawing.sizing import size_of, working_zoom
+from linework.drawing.style import Style
+
+# A reference's share of solid black, and the finder's `fill` for it: none, pupils, black areas, dark areas.
+_SOLIDS, _FILL = (0.005, 0.02, 0.08, 0.2, 0.45), (0, 0.17, 0.36, 0.55, 0.63)
+_PIXEL_BLUR = 0.5  # what a pixel's own extent adds to a stroke's squared width
+
+
+@dataclass(frozen=True)
+class Look:
+    zoom: float  # working pixels per picture pixel
+    width: float  # in working pixels; this and the next three are as in `Measures`
+    darkness: float
+    tone: float
+    swell: float
+    detail: float  # the finder's two inputs
+    fill: float
+
+
+def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
+    measures = [reference.measures for reference in style.references]
+    size = size_of(shape)
+    scaled = geometric_mean(reference.width_for(size, style.scales_with_size) for reference in style.references)
+    pixels = controls.line_px or max(scaled, THINNEST) * controls.width
+    zoom = working_zoom(shape, pixels)
+
+    width = pixels * zoom
+    if zoom > 1:  # reducing the drawing will blur it, so draw narrower and darker
+        width = (max(pixels**2 - _PIXEL_BLUR, pixels**2 / 2) * zoom**2 + _PIXEL_BLUR) ** 0.5
+    width = max(width, THINNEST)
+    # The amount of ink is kept, so a line too thin for a pixel comes out lighter.
+    tone = fmean(each.tone for each in measures) * pixels * zoom / width
+    darkness = fmean(each.darkness for each in measures) * min(1, tone / 0.4)
+
+    own_fill = np.interp(fmean(each.solids for each in measures), _SOLIDS, _FILL)
+    return Look(
+        zoom=zoom,
+        width=width,
+        darkness=darkness,
+        tone=min(1, max(0.4, tone)),
+        swell=fmean(each.swell for each in measures),
+        detail=controls.detail,
+        fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
+    )

@@ -1,0 +1,57 @@
+"""What can be read off a drawing with a ruler: stroke width, darkness and the share of solid black."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Measures:
+    width: float  # of the median stroke, in pixels
+    darkness: float  # of the darkest strokes, 0..1
+    tone: float  # the median stroke's darkness as a share of that
+    swell: float  # log of the ratio of heavy to light strokes; 0 is a technical pen
+    solids: float  # the share of the drawn area that is solid black
+
+
+def _runs(ink: np.ndarray, mask: np.ndarray) -> list[np.ndarray]:
+    """For each masked pixel, the length, total ink and darkest ink of the horizontal run that it lies in."""
+    levels, inside = (np.pad(plane, ((0, 0), (1, 1))).ravel() for plane in (ink, mask))
+    turns = np.flatnonzero(inside[1:] != inside[:-1]) + 1
+    starts, ends = turns[::2], turns[1::2]
+    total = np.add.reduceat(levels, turns)[::2] + levels[starts - 1] + levels[ends]
+    return [
+        np.repeat(values, ends - starts) for values in (ends - starts, total, np.maximum.reduceat(levels, turns)[::2])
+    ]
+
+
+def _quantiles(values: np.ndarray, weights: np.ndarray, *shares: float) -> np.ndarray:
+    return np.quantile(values, shares, weights=weights, method="inverted_cdf")
+
+
+def measure(ink: np.ndarray) -> Measures | None:
+    """ink: (H, W) float32, 0 is bare paper. None if there are no strokes."""
+    drawn = ink[ink > 0.06]
+    if drawn.size < 8:
+        return None
+    mask = np.maximum(ink, cv2.GaussianBlur(ink, (3, 3), 0.6)) > max(0.06, 0.25 * np.percentile(drawn, 98))
+    y, x = np.nonzero(mask)
+    across = np.stack(_runs(ink, mask))
+    down = np.empty_like(across)
+    down[:, np.argsort(x, kind="stable")] = _runs(ink.T, mask.T)
+    across, down = across[:, :: len(y) // 50_000 + 1], down[:, :: len(y) // 50_000 + 1]
+    # A straight stroke that a row crosses in h and a column in v is hv / hypot(h, v) wide, whatever its angle.
+    span, mass = across[:2] * down[:2] / np.maximum(np.hypot(across[:2], down[:2]), 1e-6)
+    peak = np.maximum(np.where(across[0] < down[0], across[2], down[2]), 1e-3)
+    per_length = 1 / span
+    width = _quantiles(mass / peak, per_length, 0.5)[0]
+    median_peak, darkness = _quantiles(peak, per_length, 0.5, 0.98)
+    light, heavy = np.maximum(_quantiles(mass, per_length, 0.2, 0.8), 1e-3)
+
+    black = (ink > 0.7 * darkness).view(np.uint8)
+    radius = 1.3 * width + 1.5
+    cores = (cv2.distanceTransform(black, cv2.DIST_L2, 3) > radius).view(np.uint8)
+    solid = np.count_nonzero(cv2.distanceTransform(1 - cores, cv2.DIST_L2, 3) <= radius) if cores.any() else 0
+    shape = (width, darkness, median_peak / darkness, np.log(heavy / light), min(1, solid / len(y)))
+    return Measures(*map(float, shape))

@@ -1,0 +1,62 @@
+"""A reference sketch: its cleaned pixels, and the line weight and solid blacks that it asks for."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from linework.drawing.cleaning import clean
+from linework.drawing.errors import LineworkError
+from linework.drawing.measuring import Measures, measure
+from linework.drawing.reading import Source, name_of, read
+from linework.drawing.sizing import resized, size_of
+
+_MEASURING_SIZE = 1400
+_SAMPLE_SIDE = 768
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    ink: np.ndarray  # (H, W) uint8, 0 is bare paper
+    measures: Measures
+
+    @classmethod
+    def read(cls, source: Source) -> "Reference":
+        picture = read(source)
+        try:
+            return cls.of(clean(picture))
+        except LineworkError as error:
+            raise LineworkError(f"{name_of(source, 'the reference')}: {error}") from None
+
+    @classmethod
+    def of(cls, ink: np.ndarray) -> "Reference":
+        """From cleaned ink. A large drawing is measured on the smallest copy that still resolves its strokes."""
+        zoom = min(1.0, _MEASURING_SIZE / size_of(ink.shape))
+        while True:
+            measures = measure(resized(ink, zoom) / np.float32(255))
+            if zoom == 1 or (measures and measures.width >= 3):
+                break
+            zoom = min(1.0, zoom * 2)
+        if not measures or measures.darkness < 0.1:
+            raise LineworkError("the page is blank, and a reference must show some lines")
+        return cls(ink, replace(measures, width=measures.width / zoom))
+
+    def width_for(self, size: float, always_scale: bool) -> float:
+        """Stroke width on a picture of this size: the same pen within 2x, in proportion from 4x apart."""
+        ratio = size / size_of(self.ink.shape)
+        blend = 1 if always_scale else min(1, max(0, abs(math.log2(ratio)) - 1))
+        return self.measures.width * ratio ** (blend * blend * (3 - 2 * blend))
+
+    def sample(self) -> np.ndarray:
+        """The busiest part, for the encoder: float32 with its darkest strokes at 1 and widths that the pen knows."""
+        ink = resized(self.ink, min(1, 5 / self.measures.width))
+        edges = cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, None)
+        top, left = (_busiest(cv2.reduce(edges, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()) for axis in (1, 0))
+        window = ink[top : top + _SAMPLE_SIDE, left : left + _SAMPLE_SIDE]
+        return np.minimum(window / np.float32(255 * self.measures.darkness), 1)
+
+
+def _busiest(activity: np.ndarray) -> int:
+    running = np.cumsum(activity)
+    return int(np.argmax(running[_SAMPLE_SIDE:] - running[:-_SAMPLE_SIDE])) if len(running) > _SAMPLE_SIDE else 0

@@ -1,0 +1,48 @@
+"""The scale at which a picture is drawn, and the way back to its own size."""
+
+import cv2
+import numpy as np
+
+from linework.drawing.nib import THICKEST
+
+_SMALLEST, _LARGE = 440, 1024  # working sizes
+_MOST_ENLARGED_PIXELS = 4e6
+_CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
+
+
+def size_of(shape: tuple[int, ...]) -> float:
+    """The square root of the area, with the long side counted as at most twice the short."""
+    short, long = sorted(shape[:2])
+    return (short * min(long, 2 * short)) ** 0.5
+
+
+def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
+    """Small pictures are enlarged. Large ones are reduced, but no further than the pen's own width hides."""
+    size = size_of(shape)
+    if size < _SMALLEST:
+        zoom = max(1, min(_SMALLEST / size, 3, (_MOST_ENLARGED_PIXELS / (shape[0] * shape[1])) ** 0.5))
+    else:
+        zoom = min(1, max(_LARGE / size, _CLEAR_STROKE / stroke_width))
+    if 0.85 < zoom < 1.2:  # not worth the blur of resampling
+        zoom = 1
+    return min(zoom, THICKEST / stroke_width)
+
+
+def resized(image: np.ndarray, zoom: float) -> np.ndarray:
+    if zoom == 1:
+        return image
+    size = (max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom)))
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+
+
+def restored(ink: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Uint8 ink at the picture's size. Enlarged strokes get their edges back and keep their width and tone."""
+    size, zoom = (shape[1], shape[0]), max(shape[:2]) / max(ink.shape)
+    if zoom <= 1:
+        return ink if ink.shape == shape[:2] else cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
+    large = cv2.resize(ink, size, interpolation=cv2.INTER_CUBIC)
+    peak = cv2.resize(cv2.dilate(ink, np.ones((5, 5), np.uint8)), size)
+    # Steepen each edge about half the darkness of its own stroke.
+    steepness = 1 + 1.3 * (zoom - 1)
+    cv2.addWeighted(large, steepness, peak, (1 - steepness) / 2, 0, dst=large)
+    return cv2.min(large, peak, dst=large)

@@ -1,0 +1,40 @@
+"""Runs a network over a picture of any size in bounded memory."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise, product
+
+import cv2
+import numpy as np
+
+GRID = 16  # the networks' coarsest cell: tiles start on it, so that every tile sees the same cells
+
+
+def _cuts(length: int, tile: int) -> list[tuple[int, int]]:
+    cells, count = -(-length // GRID), -(-length // tile)
+    return list(pairwise(min(length, cells * index // count * GRID) for index in range(count + 1)))
+
+
+def tiled(
+    network: Callable[[list[np.ndarray], int, int], np.ndarray],
+    images: Sequence[np.ndarray],
+    tile: int,
+    halo: int,
+) -> list[np.ndarray]:
+    """The planes that `network(windows, top, left)`, which gives (planes, H, W), would give for whole images.
+
+    There are no seams as long as the network sees no further than `halo`, a multiple of GRID.
+    """
+    height, width = images[0].shape[:2]
+    planes: list[np.ndarray] = []
+    for (top, bottom), (left, right) in product(_cuts(height, tile), _cuts(width, tile)):
+        y, x = max(0, top - halo), max(0, left - halo)
+        windows = [_padded(image[y : bottom + halo, x : right + halo]) for image in images]
+        results = network(windows, y, x)
+        planes = planes or [np.empty((height, width), result.dtype) for result in results]
+        for plane, result in zip(planes, results, strict=True):
+            plane[top:bottom, left:right] = result[top - y : bottom - y, left - x : right - x]
+    return planes
+
+
+def _padded(window: np.ndarray) -> np.ndarray:
+    return cv2.copyMakeBorder(window, 0, -window.shape[0] % GRID, 0, -window.shape[1] % GRID, cv2.BORDER_REPLICATE)

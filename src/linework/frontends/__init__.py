@@ -1,0 +1,1 @@
+"""The ways in: each parses, calls the library and shows the result."""

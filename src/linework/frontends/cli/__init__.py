@@ -1,0 +1,41 @@
+"""The `linework` command."""
+
+import sys
+import warnings
+
+import typer
+
+from linework.drawing.errors import LineworkError
+from linework.frontends.cli.extract import extract
+from linework.frontends.cli.messages import complain
+from linework.frontends.cli.styles import styles
+from linework.frontends.cli.train import train
+
+app = typer.Typer(
+    help="Turn colour pictures into line art, in the style of a sketch you show.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (extract, styles, train):
+    app.command()(command)
+
+
+def main() -> None:
+    # Pillow warns of large pictures and odd metadata, both of which reading deals with.
+    warnings.filterwarnings("ignore", module="PIL")
+    try:
+        sys.exit(app(standalone_mode=False))
+    except typer.TyperException as error:
+        if len(sys.argv) > 1:
+            complain(error.format_message())
+        else:
+            typer.echo(error.format_message(), err=True)
+        sys.exit(2)
+    except LineworkError as error:
+        complain(str(error))
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    sys.exit(1)

@@ -1,0 +1,1 @@
+"""Work on many pictures at a time."""

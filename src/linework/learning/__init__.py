@@ -1,0 +1,1 @@
+"""Networks, their training data and their training. Needs the `train` extra."""

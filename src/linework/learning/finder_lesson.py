@@ -1,0 +1,48 @@
+"""Teaches the finder where strokes and solid blacks belong."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from linework.learning.loop import Batch, Lesson
+from linework.learning.networks.finder import Finder, Surveyor
+from linework.learning.synthesis.crops import SceneStream, finder_crop
+
+
+class FinderLesson(Lesson):
+    def __init__(self, training: SceneStream, validation: SceneStream, crop: int) -> None:
+        super().__init__()
+        self.surveyor, self.finder = Surveyor(), Finder()
+        self._streams, self._crop = (training, validation), crop
+
+    def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
+        return finder_crop(*self._streams[validation].pick(number), self._crop)
+
+    def find(self, batch: Batch) -> Tensor:
+        picture = batch["picture"].permute(0, 3, 1, 2).float()
+        return self.finder(picture, self.surveyor(batch["survey"]), batch["controls"][..., None, None]).float()
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        lines, solid, ink = self.find(batch).contiguous().unbind(1)
+        true_lines, true_solid, true_ink = (batch["target"] / 255).unbind(1)
+        entropy = functional.binary_cross_entropy_with_logits
+        # Overlap is taken per crop, so that a sparse drawing counts as much as a dense one.
+        heat = lines.sigmoid()
+        missed = (heat - true_lines).square().sum((1, 2)) / ((heat.square() + true_lines.square()).sum((1, 2)) + 40)
+        # Own ink says how a stroke looks if there is one, so it hardly hedges on whether there is.
+        near = 0.2 + (true_ink * 6 + true_lines * 20).clamp(max=0.8)
+        return {
+            "lines": 3 * entropy(lines, true_lines),
+            "overlap": 0.8 * missed.mean(),
+            "solid": 0.7 * entropy(solid, true_solid),
+            "ink": 2 * entropy(ink, true_ink, near) + 3 * (near * (ink.sigmoid() - true_ink).abs()).mean(),
+        }
+
+    def preview(self, batch: Batch) -> Tensor:
+        """The picture; true and found centre lines, with solids in blue; true and found own ink."""
+        truth, found = batch["target"] / 255, self.find(batch).sigmoid()
+        blue = torch.tensor([0.6, 0.4, 0.0], device=truth.device)[:, None, None]
+        lines = [(1 - maps[:, :1]) * (1 - maps[:, 1:2] * blue) for maps in (truth, found)]
+        inks = [1 - maps[:, 2:].expand(-1, 3, -1, -1) for maps in (truth, found)]
+        return torch.cat([batch["picture"].permute(0, 3, 1, 2) / 255, *lines, *inks], dim=3)

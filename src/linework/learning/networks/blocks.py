@@ -1,0 +1,47 @@
+"""Layers that every network here is built from. None takes statistics of its input, so tiles agree."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Conv(nn.Module):
+    """A size-keeping (or halving) convolution whose weight is a matrix, as the Muon optimiser needs."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1, gain: float = 1.0) -> None:
+        super().__init__()
+        self.shape = (outputs, kernel, kernel, inputs)
+        self.stride, self.padding = stride, (kernel - 1) // 2
+        fan_in = kernel * kernel * inputs
+        self.weight = nn.Parameter(torch.randn(outputs, fan_in) * gain * (2 / fan_in) ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        weight = self.weight.view(self.shape).permute(0, 3, 1, 2)
+        return functional.conv2d(x, weight, self.bias, self.stride, self.padding)
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = Conv(channels, channels), Conv(channels, channels, gain=0.2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return (self.second(self.first(x).relu_()) + x).relu_()
+
+
+class Rise(nn.Module):
+    """Doubles coarse features and adds them to fine ones."""
+
+    def __init__(self, coarse: int, fine: int) -> None:
+        super().__init__()
+        self.narrow = Conv(coarse, fine, 1, gain=0.5)
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        return functional.interpolate(self.narrow(coarse), scale_factor=2.0) + fine
+
+
+def halving(*channels: int) -> nn.Sequential:
+    """One halving convolution and ReLU between each pair of widths."""
+    steps = zip(channels, channels[1:], strict=False)
+    return nn.Sequential(*(layer for a, b in steps for layer in (Conv(a, b, stride=2), nn.ReLU(inplace=True))))

@@ -1,0 +1,1 @@
+"""Training pairs in many styles, made from a few real ones."""

@@ -1,0 +1,133 @@
+"""Makes colour pictures for drawings: colours them in, with their outlines or without."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linework.learning.synthesis import paint
+from linework.learning.synthesis import strokes as st
+from linework.learning.synthesis.sheet import Sheet, disc, to_bytes
+
+
+def _spread(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Every pixel takes the value of the nearest known one."""
+    if not known.any():
+        return values
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return values[known].take(nearest - 1, axis=0)
+
+
+def flats(rng: Generator, sheet: Sheet) -> np.ndarray:
+    """Bucket-fills the drawing's regions. Small neighbours share a colour, as the locks of a head of hair do."""
+    walls = cv2.dilate(st.heat(sheet.strokes, sheet.ink.shape)[0], disc(rng.integers(1, 3))) > 100
+    count, region, stats, centres = cv2.connectedComponentsWithStats((~walls).view(np.uint8), connectivity=4)
+    palette = paint.colours(rng, count + 12)
+    cell = (centres // rng.uniform(50, 150)) @ (1, 5)
+    small = (stats[:, cv2.CC_STAT_AREA] < 500) & (rng.random(count) < 0.85)
+    choice = np.where(small, np.nan_to_num(cell).astype(int) % 12, np.arange(count) + 12)
+    return palette[choice].astype(np.uint8).take(_spread(region, ~walls), axis=0)
+
+
+def shaded(rng: Generator, picture: np.ndarray, outlined: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Light, shadow and texture on flat colours, and the strokes that only a high `detail` gives to shadow edges."""
+    shape = picture.shape[:2]
+    gain, edges = np.ones(shape, np.float32), [st.NO_STROKES]
+    if rng.random() < 0.6:
+        gain += paint.clouds(rng, shape, rng.uniform(50, 250)) * rng.uniform(0, 0.16)
+    if rng.random() < 0.55:
+        gain += paint.brushwork(rng, shape) * rng.uniform(0.01, 0.12 if outlined else 0.05)
+    if rng.random() < 0.55:
+        # Shadows follow the forms when the field is offset by each flat colour.
+        forms = np.roll(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), rng.integers(-12, 13, 2), (0, 1))
+        field = paint.clouds(rng, shape, rng.uniform(30, 120)) + cv2.blur(forms, (9, 9)) * np.float32(
+            rng.uniform(0, 0.03)
+        )
+        shadow = cv2.medianBlur(to_bytes((field - np.median(field[::8, ::8]) - 0.4) * 40 + 0.5), 3)
+        depth, softness = rng.uniform(-0.15, 0.36 if outlined else 0.18), paint.log_uniform(rng, 0.5, 3)
+        gain *= 1 - cv2.GaussianBlur(shadow, (0, 0), softness) * np.float32(depth / 255)
+        if abs(depth) > 0.08 and softness < 1.6:
+            for outline in cv2.findContours((shadow > 127).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+                if len(outline) > 40:
+                    path = cv2.blur(outline[:, 0].astype(np.float32), (1, 5))
+                    edges.append(st.within(st.along(path, 1.0, 0.7, 0.98 - abs(depth)), shape, -2))
+    return paint.lit(picture, gain), np.concatenate(edges)
+
+
+def _line_colour(rng: Generator, picture: np.ndarray) -> np.ndarray:
+    kind = rng.random()
+    if kind < 0.55:
+        return paint.flat(rng.uniform(0, 1, 3) * rng.uniform(0, 45), picture.shape)
+    if kind < 0.95:
+        return cv2.convertScaleAbs(cv2.erode(picture, disc(1)), alpha=rng.uniform(0.15, 0.68))
+    return cv2.convertScaleAbs(picture, alpha=0.3, beta=175)
+
+
+def with_outlines(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
+    """The drawing's own ink over `sheet.picture`, which holds flat colours."""
+    shape = sheet.ink.shape
+    picture = sheet.picture
+    if rng.random() < 0.2:  # colouring that strays over the lines
+        picture = np.roll(picture, rng.integers(-3, 4, 2), (0, 1))
+    picture, shadow_edges = shaded(rng, picture, outlined=True)
+    if rng.random() < 0.65:
+        picture = paint.over(
+            picture, sheet.figure / np.float32(255), paint.backdrop(rng, shape, paintings, rng.uniform(0.5, 2))
+        )
+        shadow_edges = shadow_edges[st.under(shadow_edges, sheet.figure) > 0]
+    picture = paint.over(_line_colour(rng, picture), sheet.ink / np.float32(255), picture)
+    picture = paint.over(paint.flat(rng.uniform(0, 30, 3), shape), sheet.solid / np.float32(255), picture)
+    shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(sheet.ink | sheet.solid, disc(2))) < 60]
+    return replace(sheet, picture=picture, strokes=np.concatenate([sheet.strokes, shadow_edges]))
+
+
+def painted_out(sheet: Sheet) -> np.ndarray:
+    """The picture with the colours on both sides of each line grown over it."""
+    line = (cv2.dilate(sheet.ink, disc(1)) > 40) & (sheet.solid < 128)
+    return _spread(sheet.picture, ~line)
+
+
+def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
+    """Lineless art from `sheet.picture`, which has no lines. Strokes inside one colour stay as faint marks."""
+    shape, strokes = sheet.ink.shape, sheet.strokes.copy()
+    picture = paint.over(paint.flat(rng.uniform(0, 40, 3), shape), sheet.solid / np.float32(255), sheet.picture)
+    picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.55, 1.1))
+    contrast = np.abs(st.under(strokes, picture, 2.5).astype(np.float32) - st.under(strokes, picture, -2.5)).max(axis=1)
+    strokes[:, st.WIDTH] = 1.2 + np.minimum(contrast / 120, 1) * 0.7
+    marks = st.inked(strokes[contrast < 14], shape, softness=rng.uniform(1, 2.5))
+    picture, shadow_edges = shaded(rng, picture, outlined=False)
+    light = 1.0 if picture.mean() < 90 and rng.random() < 0.6 else 0.0
+    picture = paint.over(paint.flat(np.full(3, 255 * light), shape), marks * rng.uniform(0.2, 0.6), picture)
+    if rng.random() < 0.12:  # a night scene
+        picture = cv2.convertScaleAbs(picture, alpha=rng.uniform(0.07, 0.3), beta=rng.uniform(0, 12))
+    ink = to_bytes(st.inked(strokes, shape))
+    shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(ink, disc(2))) < 60]
+    return Sheet(picture, np.concatenate([strokes, shadow_edges]), ink, sheet.solid, np.full_like(ink, 255))
+
+
+def relit(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
+    """A studio portrait in other clothes, light and surroundings."""
+    shape, picture = sheet.ink.shape, sheet.picture
+    if rng.random() < 0.3:  # fair and grey hair
+        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        dark = cv2.GaussianBlur(cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)), (0, 0), 3)
+        dark = np.minimum(dark, np.where(cv2.erode(sheet.figure, disc(4)) < 128, grey, 255))
+        fair = cv2.convertScaleAbs(
+            cv2.merge([grey] * 3) if rng.random() < 0.5 else picture, alpha=1.6, beta=rng.uniform(20, 100)
+        )
+        picture = paint.over(fair, ((125 - dark.astype(np.float32)) / 40).clip(0, 1), picture)
+    if rng.random() < 0.75:
+        red, _, blue = cv2.split(sheet.picture)
+        white = cv2.medianBlur(((blue > 165) & (cv2.subtract(red, blue) < 14)).view(np.uint8) * 255, 5)
+        white = cv2.morphologyEx(white, cv2.MORPH_OPEN, np.ones((13, 13), np.uint8))
+        cloth = paint.colours(rng, 1)[0] / 255 * rng.uniform(0.15, 1)
+        dyed = paint.lit(cv2.transform(picture, np.diag(cloth)), 1 + paint.brushwork(rng, shape) * rng.uniform(0, 0.1))
+        picture = paint.over(dyed, cv2.blur(cv2.dilate(white, disc(1)), (3, 3)) / np.float32(255), picture)
+    if rng.random() < 0.88:
+        behind = paint.backdrop(rng, shape, paintings, paint.log_uniform(rng, 1.5, 9))
+        picture = paint.over(picture, sheet.figure / np.float32(255), behind)
+    gain = np.exp(paint.clouds(rng, shape, rng.uniform(90, 300)) * rng.uniform(0, 0.3) + rng.uniform(-0.25, 0.1))
+    return replace(sheet, picture=paint.lit(picture, gain))

@@ -1,0 +1,58 @@
+"""Training crops for the pen: one scene's strokes in a random style, with a reference in that style."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linework.drawing import tracing
+from linework.drawing.measuring import Measures, measure
+from linework.drawing.nib import tooth
+from linework.learning.synthesis import paint
+from linework.learning.synthesis import strokes as st
+from linework.learning.synthesis.crops import corner, finder_example
+from linework.learning.synthesis.pens import PenStyle, self_reference
+from linework.learning.synthesis.scenes import Scene
+from linework.learning.synthesis.sheet import to_bytes
+
+_OWN_STYLE = 0.4  # the share of crops that keep the artist's own ink
+_OWN_RANK = 0.6  # strokes from this rank up are not in the artist's own ink
+_UNMEASURED = Measures(width=2, darkness=1, tone=1, swell=0.3, solids=0)
+
+
+def _strokes_at(scene: Scene, top: int, left: int, side: int, detail: float) -> np.ndarray:
+    strokes = scene.sheet.strokes
+    strokes = strokes[strokes[:, st.RANK] <= detail]
+    return st.within(st.moved(strokes, np.array([[1, 0, -left], [0, 1, -top]], np.float32)), (side, side), 6)
+
+
+def _unsure(rng: Generator, heat: np.ndarray) -> np.ndarray:
+    """Heat as the finder gives it: a little wide, and uneven."""
+    heat = cv2.GaussianBlur(heat, (0, 0), paint.log_uniform(rng, 0.3, 1.0))
+    return to_bytes(heat * (0.85 + 0.08 * paint.clouds(rng, heat.shape, 5)) / 255)
+
+
+def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
+    """The finder's inputs, and: guide, tooth, reference and target, each (S, S), and the target's `measures`."""
+    pen = None if rng.random() < _OWN_STYLE else PenStyle.random(rng)
+    detail = rng.uniform(0.3, 0.8) if pen else _OWN_RANK
+    gamma = paint.log_uniform(rng, 0.7, 1.3)
+
+    def drawn(top: int, left: int, grain: np.ndarray) -> np.ndarray:
+        if pen:
+            return pen.ink(_strokes_at(scene, top, left, side, detail), grain)
+        return (scene.sheet.ink[top : top + side, left : left + side] / np.float32(255)) ** gamma
+
+    (top, left), (y, x) = corner(rng, scene, side, 0.95), corner(rng, scene, side, 1)
+    grain = tooth(*rng.integers(512, size=2), (side, side))
+    target = drawn(top, left, grain)
+    reference = np.maximum(drawn(y, x, grain.T), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
+    measures = measure(target) or _UNMEASURED
+    layers = scene.layers[top : top + side, left : left + side]
+    heat, rank = layers[..., 3], layers[..., 4]
+    return finder_example(rng, layers, scene.survey) | {
+        "guide": tracing.guide(_unsure(rng, heat * (rank <= detail * 255))),
+        "tooth": grain,
+        "reference": np.minimum(self_reference(rng, reference) / measures.darkness, 1),
+        "target": np.minimum(target / measures.darkness, 1),
+        "measures": np.array([measures.width, measures.tone, measures.swell], np.float32),
+    }
