@@ -49,7 +49,7 @@ def _paper(small: np.ndarray) -> np.ndarray:
 def _refuse_painting(marks: np.ndarray) -> bool:
     """marks: (H, W, 3), how much of each colour the ink takes from the paper. Returns whether the ink is coloured."""
     strength = _brightest(marks)
-    if strength.max() < 0.1:
+    if np.ptp(strength) < 0.1:
         return False
     hue = marks[strength > 0.3 * strength.max()].mean(axis=0).clip(0)
     hue /= np.linalg.norm(hue)
@@ -95,7 +95,7 @@ def clean(picture: Picture) -> np.ndarray:
     depth = white - np.arange(256)
     ink = cv2.LUT(level, np.where(depth > noise, np.rint(depth * 255 / max(white, 1)), 0).astype(np.uint8))
     if not is_white:
-        ink = _without_table(ink)
+        ink = _without_table(ink) * (white - level.min() > 2 * noise)  # or all of it is noise
     if coloured and (ink > 25).any():  # coloured pencil stands in for black
         ink = cv2.convertScaleAbs(ink, alpha=255 / np.percentile(ink[ink > 25], 98))
     return ink

@@ -82,9 +82,10 @@ class Extractor:
         shape = picture.colour.shape
         look = look_for(self.style, self.controls, shape)
         heat, solid_odds, own_ink = self._find(resized(picture.on(), look.zoom), look)
-        ink = self._ink(tracing.guide(heat), own_ink, look)
+        guide = tracing.guide(heat)
+        ink = self._ink(guide, own_ink, look)
         if look.fill > 0:
-            ink = cv2.max(ink, tracing.solids(solid_odds))
+            ink = cv2.max(ink, tracing.solids(solid_odds, guide))
         return self._on_background(restored(ink, shape), look.darkness)
 
     def _find(self, colour: np.ndarray, look: Look) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ from linework.drawing.sizing import size_of, working_zoom
 from linework.drawing.style import Style
 
 # A reference's share of solid black, and the finder's `fill` for it: none, pupils, black areas, dark areas.
-_SOLIDS, _FILL = (0.005, 0.02, 0.08, 0.2, 0.45), (0, 0.17, 0.36, 0.55, 0.63)
+_SOLIDS, _FILL = (0.005, 0.012, 0.04, 0.15, 0.4), (0, 0.2, 0.38, 0.52, 0.65)
 _PIXEL_BLUR = 0.5  # what a pixel's own extent adds to a stroke's squared width
 
 

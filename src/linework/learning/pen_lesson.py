@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from linework.drawing import tracing
 from linework.drawing.nib import nib
-from linework.drawing.tracing import own_weight
 from linework.learning.finder_lesson import FinderLesson
 from linework.learning.loop import Batch, Lesson
 from linework.learning.networks.pen import Pen, ReferenceEncoder
@@ -15,8 +15,12 @@ from linework.learning.synthesis.crops import SceneStream
 from linework.learning.synthesis.inking import pen_crop
 
 
+def _agree(found: np.ndarray, true: np.ndarray) -> bool:
+    return bool(np.minimum(found, true).sum() > 0.68 * np.maximum(found, true).sum())
+
+
 class PenLesson(Lesson):
-    """The pen gets the true strokes, so it never learns to hedge, but the finder's own ink, with its faults."""
+    """The pen gets the finder's guide where that is nearly right, and else the true one: it never learns to hedge."""
 
     def __init__(
         self,
@@ -35,12 +39,16 @@ class PenLesson(Lesson):
 
     def _draw(self, batch: Batch) -> Tensor:
         with torch.no_grad():
-            own_ink = (self._find(batch)[:, 2].sigmoid() * 255).byte()
-        rows = zip(*(each.cpu().numpy() for each in (batch["measures"], own_ink, batch["guide"])), strict=True)
-        nibs = np.stack([nib(width, tone, swell, own_weight(own, guide)) for (width, tone, swell), own, guide in rows])
-        planes = torch.stack([batch["guide"], own_ink, batch["tooth"]], dim=1).float()
-        code = self.encoder(batch["reference"][:, None])
-        return self.pen(planes, torch.from_numpy(nibs).to(planes.device)[..., None, None], code).float()
+            heats, _, own_inks = (self._find(batch).sigmoid() * 255).byte().cpu().numpy().swapaxes(0, 1)
+        planes, nibs = [], []
+        given = (batch[key].cpu().numpy() for key in ("guide", "tooth", "measures"))
+        for heat, own_ink, true, tooth, (width, tone, swell) in zip(heats, own_inks, *given, strict=True):
+            found = tracing.guide(np.ascontiguousarray(heat))
+            guide = found if _agree(found, true) else true
+            planes.append([guide, own_ink, tooth])
+            nibs.append(nib(width, tone, swell, tracing.own_weight(own_ink, guide)))
+        inputs, settings = (torch.from_numpy(np.array(each)).to(batch["guide"].device) for each in (planes, nibs))
+        return self.pen(inputs.float(), settings[..., None, None], self.encoder(batch["reference"][:, None])).float()
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         raw, target = self._draw(batch), batch["target"][:, None]

@@ -65,7 +65,6 @@ def train(material: Material, settings: Settings, run: Path, device: Device = "a
         SceneStream(Scenes(validation), (0,), settings.window),
     )
     torch.manual_seed(settings.seed)
-    torch.set_flush_denormal(True)
     finding = FinderLesson(*streams, settings.finder.crop)
     inking = PenLesson(*streams, settings.pen.crop, finding, perceptual)
     fit(finding, settings.finder, accelerator, run / "finder.pt")

@@ -47,7 +47,7 @@ class Pen(nn.Module):
         self.middle, self.up4 = Conv(32, 32), _Modulated(Conv(32, 32), 32)
         self.rise2 = Rise(32, 16)
         self.up2 = _Modulated(Conv(16, 16), 16)
-        self.finish = nn.Sequential(Conv(16, 16), nn.ReLU(inplace=True), Conv(16, 4, gain=0.1))
+        self.finish = nn.Sequential(Conv(16, 16), nn.ReLU(inplace=True), Conv(16, 8, gain=0.1))
 
     def forward(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
         """(B, 1, H, W) ink, to be clamped to 0..1.
@@ -58,4 +58,6 @@ class Pen(nn.Module):
         style = self.style(torch.cat([nib, code], dim=1))
         x2 = self.stem(planes / 80).relu_()
         x4 = self.up4(self.middle(self.down4(x2, style)).relu_(), style)
-        return functional.pixel_shuffle(self.finish(self.up2(self.rise2(x4, x2), style)), 2)
+        drawn, copied = self.finish(self.up2(self.rise2(x4, x2), style)).chunk(2, dim=1)
+        # The picture's own ink comes through at full resolution, as far as it suits the style.
+        return functional.pixel_shuffle(drawn + copied * functional.pixel_unshuffle(planes[:, 1:2] / 128, 2), 2)

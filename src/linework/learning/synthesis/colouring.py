@@ -106,28 +106,3 @@ def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
     ink = to_bytes(st.inked(strokes, shape))
     shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(ink, disc(2))) < 60]
     return Sheet(picture, np.concatenate([strokes, shadow_edges]), ink, sheet.solid, np.full_like(ink, 255))
-
-
-def relit(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
-    """A studio portrait in other clothes, light and surroundings."""
-    shape, picture = sheet.ink.shape, sheet.picture
-    if rng.random() < 0.3:  # fair and grey hair
-        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-        dark = cv2.GaussianBlur(cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)), (0, 0), 3)
-        dark = np.minimum(dark, np.where(cv2.erode(sheet.figure, disc(4)) < 128, grey, 255))
-        fair = cv2.convertScaleAbs(
-            cv2.merge([grey] * 3) if rng.random() < 0.5 else picture, alpha=1.6, beta=rng.uniform(20, 100)
-        )
-        picture = paint.over(fair, ((125 - dark.astype(np.float32)) / 40).clip(0, 1), picture)
-    if rng.random() < 0.75:
-        red, _, blue = cv2.split(sheet.picture)
-        white = cv2.medianBlur(((blue > 165) & (cv2.subtract(red, blue) < 14)).view(np.uint8) * 255, 5)
-        white = cv2.morphologyEx(white, cv2.MORPH_OPEN, np.ones((13, 13), np.uint8))
-        cloth = paint.colours(rng, 1)[0] / 255 * rng.uniform(0.15, 1)
-        dyed = paint.lit(cv2.transform(picture, np.diag(cloth)), 1 + paint.brushwork(rng, shape) * rng.uniform(0, 0.1))
-        picture = paint.over(dyed, cv2.blur(cv2.dilate(white, disc(1)), (3, 3)) / np.float32(255), picture)
-    if rng.random() < 0.88:
-        behind = paint.backdrop(rng, shape, paintings, paint.log_uniform(rng, 1.5, 9))
-        picture = paint.over(picture, sheet.figure / np.float32(255), behind)
-    gain = np.exp(paint.clouds(rng, shape, rng.uniform(90, 300)) * rng.uniform(0, 0.3) + rng.uniform(-0.25, 0.1))
-    return replace(sheet, picture=paint.lit(picture, gain))

@@ -14,7 +14,7 @@ from linework.learning.synthesis.pens import PenStyle, self_reference
 from linework.learning.synthesis.scenes import Scene
 from linework.learning.synthesis.sheet import to_bytes
 
-_OWN_STYLE = 0.4  # the share of crops that keep the artist's own ink
+_OWN_STYLE = 0.45  # the share of crops that keep the artist's own ink
 _OWN_RANK = 0.6  # strokes from this rank up are not in the artist's own ink
 _UNMEASURED = Measures(width=2, darkness=1, tone=1, swell=0.3, solids=0)
 
@@ -26,9 +26,13 @@ def _strokes_at(scene: Scene, top: int, left: int, side: int, detail: float) -> 
 
 
 def _unsure(rng: Generator, heat: np.ndarray) -> np.ndarray:
-    """Heat as the finder gives it: a little wide, and uneven."""
-    heat = cv2.GaussianBlur(heat, (0, 0), paint.log_uniform(rng, 0.3, 1.0))
-    return to_bytes(heat * (0.85 + 0.08 * paint.clouds(rng, heat.shape, 5)) / 255)
+    """Heat as the finder gives it: wide and uneven."""
+    heat = cv2.GaussianBlur(heat, (0, 0), paint.log_uniform(rng, 0.3, 1.1))
+    if rng.random() < 0.6:  # with a tremor and stray marks, which the pen learns to iron out
+        places = np.indices(heat.shape, np.float32)[::-1].transpose(1, 2, 0)
+        heat = cv2.remap(heat, places + paint.clouds(rng, heat.shape, 3, 2) * rng.uniform(0.15, 0.5), None, cv2.INTER_LINEAR)
+        heat = heat + cv2.blur(heat, (9, 9)) * paint.clouds(rng, heat.shape, 2.5) * rng.uniform(0, 0.3)
+    return to_bytes(heat * (rng.uniform(0.55, 1) + 0.08 * paint.clouds(rng, heat.shape, 5)) / 255)
 
 
 def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
@@ -51,6 +55,7 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     heat, rank = layers[..., 3], layers[..., 4]
     return finder_example(rng, layers, scene.survey) | {
         "guide": tracing.guide(_unsure(rng, heat * (rank <= detail * 255))),
+        "controls": np.array([detail if pen else 0.5, 0], np.float32),
         "tooth": grain,
         "reference": np.minimum(self_reference(rng, reference) / measures.darkness, 1),
         "target": np.minimum(target / measures.darkness, 1),

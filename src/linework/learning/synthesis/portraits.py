@@ -102,6 +102,28 @@ def _carried(marks: np.ndarray, neutral: np.ndarray, photo: np.ndarray) -> np.nd
     return marks + cv2.GaussianBlur(flow.calc(a, b, None), (0, 0), 2)[y, x]
 
 
+def _smiling_lips(photo: np.ndarray, marks: np.ndarray) -> list[np.ndarray]:
+    """The outer edges of both lips: the arcs between the mouth's corners across which redness falls most."""
+    light, red, _ = cv2.split(cv2.GaussianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab).astype(np.float32), (0, 0), 1.3))
+    corners = []
+    for corner, outwards in ((marks[87], -1), (marks[93], 1)):  # each is the darkest spot near where flow put it
+        x, y = np.rint(corner + np.array([outwards * 2, -2])).astype(int)
+        window = light[y - 7 : y + 8, x - 7 : x + 8] - outwards * 2 * np.arange(15)
+        corners.append(np.array([x - 7, y - 7]) + np.unravel_index(window.argmin(), window.shape)[::-1])
+    t = np.linspace(0, 1, 40)
+    chord = corners[0] + t[:, None] * (corners[1] - corners[0])
+    bow = 2.0 * np.exp(-(((t - 0.5) / 0.06) ** 2))
+
+    def best(sags: np.ndarray, outwards: int) -> tuple[np.ndarray, float]:
+        arcs = [chord + np.outer(sag * (1 - abs(2 * t - 1) ** 2.1) + bow * (outwards < 0), (0, 1)) for sag in sags]
+        spots = (np.rint(arc[6:-6]).astype(int).T for arc in arcs)
+        choice = np.argmax([(red[y - 2 * outwards, x] - red[y + 2 * outwards, x]).mean() for x, y in spots])
+        return arcs[choice], sags[choice]
+
+    upper, rise = best(np.arange(-14, 4), -1)
+    return [upper, best(np.arange(rise + 14, 40), 1)[0]]
+
+
 def landmarks(folder: Path) -> dict[str, np.ndarray]:
     """Each sitter's (189, 2) points in `neutral/`, by file name."""
     points = json.loads((folder / "landmarks.json").read_bytes())["landmarks"]
@@ -109,12 +131,14 @@ def landmarks(folder: Path) -> dict[str, np.ndarray]:
 
 
 def portrait(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray, teacher: Teacher) -> Sheet:
-    """`marks` belong to `neutral`. If `photo` is another picture of the sitter, the teacher draws its mouth."""
+    """`marks` belong to `neutral`. If `photo` is another picture of the sitter, it is taken to be smiling."""
     shape = photo.shape[:2]
     curves = _FEATURES + _LIPS
     if photo is not neutral:
         marks, curves = _carried(marks, neutral, photo), _FEATURES
     parts = [st.along(_curve(marks[points]), width, 1, rank) for points, width, rank in curves]
+    lips = [] if photo is neutral else _smiling_lips(photo, marks)
+    parts += [st.along(lip, 1.3, 1, 0.25) for lip in lips]
     solid = np.zeros(shape, np.float32)
     for eye, iris in zip(_EYES, _IRISES, strict=True):
         opening, ring = _area(marks[eye], shape), st.along(_curve(marks[iris]), 1.4, 1, 0.1)
@@ -144,6 +168,9 @@ def portrait(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray, teacher:
     # Inside hair the teacher wanders, so it keeps only the hair's edge.
     contours = contours[st.under(contours, cv2.erode(hair, disc(6))) == 0]
     grooves = grooves[st.under(grooves, cv2.dilate(hair, disc(3)) | _area(marks[_MOUTH], shape, 4)) == 0]
+    if lips:
+        in_mouth = st.under(contours, _area(np.concatenate([lips[0], lips[1][::-1]]), shape, -1))
+        drawn = np.concatenate([drawn, _clear_of(contours[in_mouth], drawn, shape, 1)])
     for extra, gap in ((contours, 4), (strands(photo, hair > 0), 3), (grooves, 6)):
         drawn = np.concatenate([drawn, _clear_of(extra[~st.under(extra, spoken_for)], drawn, shape, gap)])
     ink = st.inked(drawn[drawn[:, st.RANK] < 0.6], shape)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from linework.drawing.survey import survey
-from linework.learning.synthesis import colouring, paint, shapes
+from linework.learning.synthesis import colouring, paint, shapes, staging
 from linework.learning.synthesis import strokes as st
 from linework.learning.synthesis.library import Library
 from linework.learning.synthesis.sheet import Sheet, disc
@@ -78,13 +78,13 @@ class Scenes:
         self._backdrops = [sheet.picture for sheet in library.paintings]
         self._labelled = [sheet for sheet in library.paintings if len(sheet.strokes)]
         self._shares = {
-            self._pair: 0.29,
+            self._pair: 0.27,
             self._pair_without_lines: 0.05,
-            self._coloured_in: 0.23,
+            self._coloured_in: 0.19,
             self._lineless: 0.03,
-            self._shapes: 0.10,
+            self._shapes: 0.09,
             self._lineless_shapes: 0.05,
-            self._portrait: 0.21 * bool(library.portraits),
+            self._portrait: 0.28 * bool(library.portraits),
             self._painting: 0.04 * bool(self._labelled),
         }
 
@@ -138,9 +138,9 @@ class Scenes:
 
     def _portrait(self, rng: Generator) -> Sheet:
         sheet = self._library.portraits[rng.integers(len(self._library.portraits))]
-        zoom = rng.uniform(0.9, 1.8) if rng.random() < 0.85 else rng.uniform(0.6, 0.9)
-        framed = _framed(rng, sheet, zoom, tilt=9, wander=0.7)
-        return colouring.relit(rng, framed, self._backdrops)
+        zoom = rng.uniform(1.1, 1.9) if rng.random() < 0.8 else rng.uniform(0.6, 1.1)
+        framed = _framed(rng, sheet, zoom, tilt=9, wander=0.6)
+        return staging.staged(rng, framed, self._backdrops)
 
     def _painting(self, rng: Generator) -> Sheet:
         return _framed(rng, self._labelled[rng.integers(len(self._labelled))], rng.uniform(0.7, 1.3))

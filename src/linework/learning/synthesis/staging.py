@@ -1,0 +1,94 @@
+"""Makes studio portraits look like everyday photos: other clothes, light, surroundings and sharpness."""
+
+from dataclasses import replace
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from linework.learning.synthesis import paint
+from linework.learning.synthesis.sheet import Sheet, disc
+
+_DIRECTIONS = 12
+
+
+@cache
+def _fibres(shape: tuple[int, ...], thickness: float) -> np.ndarray:
+    """(_DIRECTIONS, H, W): noise of unit spread, combed across each direction of gradient."""
+    noise = np.random.default_rng(0).standard_normal(shape, np.float32)
+    y, x = np.mgrid[-12:13, -12:13].astype(np.float32)
+    fields = []
+    for angle in np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS:
+        across, lengthwise = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+        comb = np.exp(-0.5 * ((across / thickness) ** 2 + (lengthwise / 5) ** 2)) * np.cos(across / thickness)
+        fields.append(cv2.filter2D(noise, -1, comb / np.linalg.norm(comb)))
+    return np.stack(fields)
+
+
+def _with_fibres(rng: Generator, picture: np.ndarray) -> np.ndarray:
+    """The single hairs and pores that enlarging lost. They are texture, and get no lines."""
+    light = np.log(picture[..., 1] + np.float32(20))
+    fine = light - cv2.GaussianBlur(light, (0, 0), 2)
+    gx, gy = cv2.Sobel(fine, -1, 1, 0), cv2.Sobel(fine, -1, 0, 1)
+    turn = cv2.phase(cv2.blur(gx * gx - gy * gy, (11, 11)), cv2.blur(2 * gx * gy, (11, 11)))
+    direction = np.rint(turn * (_DIRECTIONS / 2 / np.pi)).astype(int) % _DIRECTIONS
+    fields = _fibres(light.shape, float(rng.choice([0.55, 0.8, 1.1])))
+    fibres = np.take_along_axis(fields, direction[None], 0)[0]
+    roughness = cv2.medianBlur(cv2.convertScaleAbs(cv2.blur(np.abs(fine), (3, 3)), alpha=1000), 15) / np.float32(1000)
+    pores = paint.clouds(rng, light.shape, rng.uniform(1.2, 3)) * rng.uniform(0, 0.03)
+    return paint.lit(picture, np.exp(fibres * np.minimum(roughness, 0.06) * rng.uniform(1, 5) + pores))
+
+
+def _with_fair_hair(rng: Generator, picture: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    dark = cv2.GaussianBlur(cv2.medianBlur(grey, 15), (0, 0), 3).astype(np.float32)
+    tint = np.array([(1, 1, 1), (1.15, 0.95, 0.65), (1.1, 0.65, 0.45)][rng.integers(3)])
+    fair = cv2.transform(picture, np.outer(tint, [*[rng.uniform(0.4, 0.7)] * 3, rng.uniform(10, 90)]))
+    return paint.over(fair, ((112 - dark) / 45).clip(0, 1), picture)
+
+
+def _dressed(rng: Generator, picture: np.ndarray, original: np.ndarray) -> np.ndarray:
+    red, _, blue = cv2.split(original)
+    white = cv2.medianBlur(((blue > 165) & (cv2.subtract(red, blue) < 14)).view(np.uint8) * 255, 5)
+    white = cv2.morphologyEx(white, cv2.MORPH_OPEN, np.ones((19, 19), np.uint8))
+    cloth = paint.colours(rng, 1)[0] / 255 * rng.uniform(0.15, 1)
+    weave = 1 + paint.brushwork(rng, white.shape) * rng.uniform(0, 0.2)
+    dyed = paint.lit(cv2.transform(picture, np.diag(cloth)), weave)
+    return paint.over(dyed, cv2.blur(cv2.dilate(white, disc(1)), (3, 3)) / np.float32(255), picture)
+
+
+def _clutter(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """Patches of every size, which is roughly what foliage and rooms look like out of focus."""
+    palette = paint.colours(rng, 4)
+    picture = paint.flat(palette[0], shape)
+    count = int(paint.log_uniform(rng, 20, 900))
+    for size, x, y, shade, kind in zip(np.sort(rng.random(count)), *rng.random((4, count)), strict=True):
+        centre, radius = np.array([x * shape[1], y * shape[0]], int), int(3 / (size + 0.001) ** 0.6)
+        colour = (palette[int(x * 2 + y * 2)] * (0.25 + 1.2 * shade)).tolist()
+        if kind < 0.8:
+            cv2.ellipse(picture, centre, (radius, radius // 2 + 1), kind * 900, 0, 360, colour, -1)
+        else:
+            cv2.rectangle(picture, centre, centre + np.array([radius, 4 * radius]), colour, -1)
+    return cv2.GaussianBlur(picture, (0, 0), paint.log_uniform(rng, 1.2, 6))
+
+
+def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
+    shape, picture = sheet.ink.shape, sheet.picture
+    if rng.random() < 0.3 and np.percentile(picture[sheet.figure > 0, 0], 45) > 130:
+        picture = _with_fair_hair(rng, picture)
+    if rng.random() < 0.7:
+        picture = _with_fibres(rng, picture)
+    if rng.random() < 0.75:
+        picture = _dressed(rng, picture, sheet.picture)
+    if (kind := rng.random()) < 0.88:
+        blur = paint.log_uniform(rng, 1, 8)
+        behind = _clutter(rng, shape) if kind < 0.35 else paint.backdrop(rng, shape, paintings, blur)
+        cover = cv2.GaussianBlur(cv2.erode(sheet.figure, disc(1)), (0, 0), paint.log_uniform(rng, 0.5, 2.5))
+        picture = paint.over(picture, cover / np.float32(255), behind)
+    punch = rng.uniform(-0.3, 1.0)
+    picture = cv2.addWeighted(picture, 1 + punch, cv2.blur(picture, (int(rng.choice([3, 5, 9, 21])),) * 2), -punch, 0)
+    curve = (np.arange(256)[:, None] / 255) ** (paint.log_uniform(rng, 0.65, 1.45) * rng.normal(1, 0.07, 3))
+    picture = cv2.LUT(picture, (curve[None] * 255).astype(np.uint8))
+    gain = np.exp(paint.clouds(rng, shape, rng.uniform(70, 300)) * rng.uniform(0, 0.35) + rng.uniform(-0.2, 0.2))
+    return replace(sheet, picture=paint.lit(picture, gain))

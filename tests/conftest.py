@@ -1,0 +1,30 @@
+import sys
+
+import pytest
+from hypothesis import settings
+
+import linework
+from linework.frontends.cli import main
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def extractor():
+    return linework.Extractor()
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs `linework` in a scratch folder, and gives its exit code and the lines of its standard error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["linework", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        run.stdout, errors = capsys.readouterr()
+        return stop.value.code or 0, errors.splitlines()
+
+    return run

@@ -1,0 +1,54 @@
+"""Pictures drawn for the tests, and plain ways to look at the results."""
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+
+
+def scene(side=320, outline=0.007):
+    """An outlined ball, a box and a black patch on a tinted ground."""
+    big = max(side, 1024)
+    image = Image.new("RGB", (big, big), (200, 225, 235))
+    pen, u, width = ImageDraw.Draw(image), big / 100, round(outline * big)
+    pen.ellipse((10 * u, 10 * u, 55 * u, 55 * u), (240, 160, 70), (30, 20, 20), width)
+    pen.rectangle((62 * u, 20 * u, 90 * u, 70 * u), (110, 180, 110), (30, 20, 20), width)
+    pen.ellipse((15 * u, 66 * u, 45 * u, 90 * u), (10, 10, 12))
+    return image.resize((side, side), Image.Resampling.LANCZOS)
+
+
+def sketch(width=3.0, ink=0, solids=False, side=320):
+    """Rings of one stroke width, black on white."""
+    image = Image.new("L", (side * 4, side * 4), 255)
+    pen, u = ImageDraw.Draw(image), side * 4 / 100
+    for x, y, radius in ((28, 28, 20), (28, 28, 11), (72, 30, 17), (68, 74, 19), (68, 74, 9)):
+        pen.circle((x * u, y * u), radius * u, outline=ink, width=round(width * 4))
+    if solids:
+        pen.circle((24 * u, 74 * u), 15 * u, fill=ink)
+    return image.reduce(4)
+
+
+def ink_of(drawing):
+    return 1 - np.asarray(drawing, np.float32) / 255
+
+
+def ball_stroke(drawing):
+    """The width and darkness of the line round the ball of `scene`, from rays that cross it."""
+    ink = ink_of(drawing)
+    side = len(ink)
+    angle, radius = np.meshgrid(np.linspace(0, 6.28, 90), np.arange(0.17 * side, 0.28 * side, 0.25))
+    x, y = (np.float32(0.325 * side + radius * turn(angle)) for turn in (np.cos, np.sin))
+    rays = cv2.remap(ink, x, y, cv2.INTER_CUBIC)
+    return np.median(rays.sum(0) * 0.25 / rays.max(0)), np.median(rays.max(0))
+
+
+def patch(drawing):
+    """The ink inside the black patch of `scene`."""
+    side = len(np.asarray(drawing))
+    return ink_of(drawing)[round(0.73 * side) : round(0.83 * side), round(0.23 * side) : round(0.37 * side)]
+
+
+def agreement(a, b, tolerance=2):
+    """The lesser share of either drawing's ink that lies near the other's."""
+    a, b = ink_of(a) > 0.3, ink_of(b) > 0.3
+    near = np.ones((2 * tolerance + 1,) * 2, np.uint8)
+    return min(cv2.dilate(x.view(np.uint8), near)[y].mean() for x, y in ((a, b), (b, a)))

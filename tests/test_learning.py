@@ -1,0 +1,147 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from accelerate import Accelerator
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import agreement, ink_of, patch, scene, sketch
+from PIL import Image, ImageDraw
+
+import linework
+from linework.drawing.measuring import measure
+from linework.drawing.nib import tooth
+from linework.learning import loop
+from linework.learning.finder_lesson import FinderLesson
+from linework.learning.networks.pen import Pen, ReferenceEncoder
+from linework.learning.perceptual import Perceptual
+from linework.learning.settings import Schedule
+from linework.learning.synthesis import strokes
+from linework.learning.synthesis.crops import SceneStream
+from linework.learning.synthesis.dissection import dissect
+from linework.learning.synthesis.library import Library
+from linework.learning.synthesis.pens import PenStyle, self_reference
+from linework.learning.synthesis.scenes import Scenes
+
+SEEDS = st.integers(0, 10**6)
+
+
+@pytest.fixture(scope="module")
+def sheet():
+    return dissect(np.array(scene()), ink_of(sketch(3, solids=True)))
+
+
+@pytest.fixture(scope="module")
+def scenes(sheet):
+    return Scenes(Library([sheet], [sheet], [sheet], [sheet]))
+
+
+def test_a_drawing_taken_apart_can_be_inked_again(sheet):
+    again = np.maximum(strokes.inked(sheet.strokes, sheet.ink.shape), sheet.solid / 255)
+    truth = ink_of(sketch(3, solids=True))
+    assert np.abs(again - truth).sum() < 0.1 * truth.sum()
+    assert sheet.solid[237, 77] == 255 and sheet.ink[237, 77] == 0
+
+
+def test_a_heavy_outline_among_fine_lines_stays_one_stroke():
+    drawing = sketch(2)
+    ImageDraw.Draw(drawing).line((20, 290, 140, 200), 0, 8)
+    assert not dissect(np.array(scene()), ink_of(drawing)).solid.any()
+
+
+@given(st.floats(0.6, 2), st.floats(-0.5, 0.5), st.floats(-200, 200))
+def test_strokes_stay_on_their_ink_under_any_framing(sheet, zoom, skew, shift):
+    moved = sheet.warped(np.array([[zoom, skew, shift], [-skew, zoom, -shift]]), (300, 300))
+    assert agreement(255 - moved.ink, 255 - 255 * strokes.inked(moved.strokes, (300, 300)), 1) > 0.95
+
+
+@given(st.floats(2, 7), SEEDS)
+def test_a_self_reference_keeps_the_pen_and_moves_the_lines(sheet, width, seed):
+    ink = PenStyle(width).ink(sheet.strokes, tooth(0, 0, sheet.ink.shape))
+    reference = self_reference(np.random.default_rng(seed), ink)
+    assert measure(reference).width == pytest.approx(width, rel=0.25)
+    assert np.abs(reference - ink).sum() > 0.5 * ink.sum()
+
+
+@given(SEEDS)
+def test_a_scene_depends_on_its_seed_alone(scenes, seed):
+    a, b = (scenes.draw(np.random.default_rng(seed)) for _ in range(2))
+    assert np.array_equal(a.layers, b.layers) and np.isfinite(a.survey).all() and np.isfinite(a.sheet.strokes).all()
+
+
+def test_the_perceptual_loss_is_zero_only_for_the_truth():
+    loss, ink = Perceptual(torch.device("cpu"), pretrained=False), torch.from_numpy(ink_of(sketch(side=64)))[None, None]
+    assert loss(ink, ink) == 0 < loss(ink.flip(3), ink)
+
+
+def test_training_lowers_the_loss_and_resumes_exactly(scenes, tmp_path, monkeypatch):
+    def lesson():
+        torch.manual_seed(0)
+        return FinderLesson(*[SceneStream(scenes, (0,), 4)] * 2, crop=48)
+
+    def loss(of):
+        return sum(of(loop._batch(of, range(16), "cpu")).values())
+
+    accelerator, schedule = Accelerator(cpu=True), Schedule(12, 2, 48, 2e-2)
+    loop.fit(whole := lesson(), schedule, accelerator, tmp_path / "whole.pt")
+    assert loss(whole) < loss(lesson())
+
+    monkeypatch.setattr(loop, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(loop, "_validate", lambda *_: "")
+    killed = lesson()
+    killed.example = lambda number, validation, example=killed.example: example([*range(10)][number], validation)
+    with pytest.raises(IndexError):
+        loop.fit(killed, schedule, accelerator, tmp_path / "cut.pt")
+    loop.fit(resumed := lesson(), schedule, accelerator, tmp_path / "cut.pt")
+    assert all(torch.equal(a, b) for a, b in zip(whole.parameters(), resumed.parameters(), strict=True))
+
+
+def pairs(folder):
+    for side, image in (("color", scene()), ("sketch", sketch())):
+        (folder / side).mkdir(parents=True)
+        image.save(folder / side / "a.png")
+    return folder
+
+
+def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_path):
+    from accelerate.state import AcceleratorState
+
+    AcceleratorState._reset_state(True)
+    run = ("train", pairs(tmp_path / "pairs"), "-o", "run", "--preset", "smoke", "--device", "cpu")
+    assert command(*run)[0] == 0
+    AcceleratorState._reset_state(True)
+    assert json.loads(Path("run/config.json").read_text())["finder"]["steps"] == 20
+    assert Image.open("run/finder.png").width > 0 and Image.open("run/pen.png").width > 0
+    assert patch(linework.extract(scene(), sketch(), "run/model.style")).shape == (32, 44)
+    assert "other settings (seed)" in command(*run, "--seed", 1)[1][0]
+    AcceleratorState._reset_state(True)
+
+    finding = FinderLesson(None, None, 0)
+    finding.load_state_dict(loop.load_checkpoint(Path("run/finder.pt"))["lesson"])
+    inking = torch.nn.ModuleDict({"encoder": ReferenceEncoder(), "pen": Pen()})
+    inking.load_state_dict(loop.load_checkpoint(Path("run/pen.pt"))["lesson"])
+    model, torch_inputs = linework.Style.load("run").model, torch.Generator().manual_seed(0)
+    assert not any(str(Path(linework.__file__).parent).encode() in graph for graph in model.graphs.values())
+    survey, ink, nib, controls = (torch.rand(s, generator=torch_inputs) for s in ((5, 64, 64), (48, 80), (4,), (2,)))
+    picture = torch.from_numpy(np.array(scene().resize((80, 48))))
+    planes = picture.permute(2, 0, 1).contiguous()
+
+    def onnx(graph, **inputs):
+        return model.run(graph, "cpu", **{name: value.numpy() for name, value in inputs.items()})
+
+    with torch.no_grad():
+        context, code = finding.surveyor(survey[None]), inking.encoder(ink[None, None])
+        found = finding.finder(planes[None].float(), context, controls.view(1, 2, 1, 1)).sigmoid()[0] * 255
+        drawn = inking.pen(planes[None].float(), nib.view(1, 4, 1, 1), code).clamp(0, 1)[0] * 255
+    assert np.allclose(onnx("surveyor", survey=survey), context, atol=1e-4)
+    assert np.allclose(onnx("encoder", ink=ink), code, atol=1e-4)
+    assert np.allclose(onnx("finder", picture=picture, context=context, controls=controls), found, atol=1.01)
+    assert np.allclose(onnx("pen", planes=planes, nib=nib, code=code), drawn, atol=1.01)
+
+
+def test_unmatched_pairs_are_named(command, tmp_path):
+    scene().save(pairs(tmp_path / "pairs") / "color/lonely.jpg")
+    code, lines = command("train", "pairs", "-o", "run", "--preset", "smoke")
+    assert code == 1 and "lonely.jpg" in lines[-1]

@@ -1,0 +1,51 @@
+"""Properties of the steps between the networks."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from linework.drawing import tracing
+from linework.drawing.nib import THICKEST, tooth
+from linework.drawing.sizing import restored, working_zoom
+from linework.drawing.tiling import GRID, tiled
+
+
+@given(st.integers(1, 200), st.integers(1, 200), st.integers(GRID, 120))
+def test_tiling_equals_one_pass(height, width, tile):
+    image = np.random.default_rng(0).integers(256, size=(height, width), dtype=np.uint8)
+
+    def network(windows, top, left):
+        return (cv2.dilate(windows[0], np.ones((21, 21), np.uint8)) ^ tooth(top, left, windows[0].shape))[None]
+
+    assert np.array_equal(tiled(network, [image], tile, GRID)[0], network([image], 0, 0)[0])
+
+
+@given(st.integers(1, 13000), st.integers(1, 13000), st.floats(0.25, 500))
+def test_the_working_scale_suits_the_pen_and_is_bounded(height, width, stroke):
+    zoom = working_zoom((height, width), stroke)
+    assert 0 < stroke * zoom <= THICKEST + 1e-9
+    assert height * width * zoom**2 <= max(height * width, 4.001e6)
+
+
+@given(st.floats(2, 8), st.integers(60, 255))
+def test_enlarging_keeps_a_strokes_width_and_tone(zoom, tone):
+    ink = np.zeros((30, 30), np.uint8)
+    ink[:, 13:16] = tone
+    row = restored(ink, (round(30 * zoom),) * 2)[20]
+    assert row.max() == tone and row.sum() / tone == pytest.approx(3 * zoom, abs=1.1)
+
+
+def test_a_faint_crest_is_kept_only_as_part_of_a_sure_stroke():
+    heat = np.zeros((60, 200), np.float32)
+    heat[15], heat[15, 80:110], heat[45, 80:110] = 520, 190, 190
+    guide = tracing.guide(cv2.GaussianBlur(heat, (0, 0), 0.9).astype(np.uint8))
+    assert (guide[15] > 60).all() and not guide[30:].any()
+
+
+def test_a_doubtful_solid_is_filled_whole():
+    odds = np.zeros((80, 80), np.uint8)
+    odds[20:60, 20:60], odds[30:45, 30:45] = 220, 100
+    solid = tracing.solids(odds, np.zeros_like(odds))
+    assert (solid[22:58, 22:58] == 255).all() and not solid[:18].any()
