@@ -113,7 +113,9 @@ def test_more_detail_gives_more_lines():
 
 
 def test_backgrounds_hold_the_same_ink():
-    white, black, clear = (linework.extract(np.asarray(scene()), background=b) for b in ("white", "black", "transparent"))
+    white, black, clear = (
+        linework.extract(np.asarray(scene()), background=b) for b in ("white", "black", "transparent")
+    )
     assert np.array_equal(black, 255 - white) and np.array_equal(clear[..., 3], black) and not clear[..., :3].any()
 
 

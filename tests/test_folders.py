@@ -31,7 +31,9 @@ def test_output_goes_beside_the_input_under_any_name(command):
     assert files(".") == ["线稿 é-lines/猫 1.png", "线稿 é/猫 1-lines.png", "线稿 é/猫 1.PNG"]
 
 
-@pytest.mark.parametrize("out", ["in/a.png", "inks.png", "soft.png", "hard.png", "alias/a.png", "in", "new/../inks.png"])
+@pytest.mark.parametrize(
+    "out", ["in/a.png", "inks.png", "soft.png", "hard.png", "alias/a.png", "in", "new/../inks.png"]
+)
 def test_an_input_is_never_replaced(command, out):
     make("in/a.png")
     sketch().save("inks.png")
@@ -67,7 +69,11 @@ def test_clashing_stems_and_clutter(command):
     assert files("out") == ["a.jpg.png", "a.png", "sub/a.png"]
 
 
-@given(st.sets(st.tuples(*map(st.sampled_from, [("x", "y"), ("a", "A", "a.jpg", "a-2"), ("png", "PNG", "jpg")])), min_size=2))
+@given(
+    st.sets(
+        st.tuples(*map(st.sampled_from, [("x", "y"), ("a", "A", "a.jpg", "a-2"), ("png", "PNG", "jpg")])), min_size=2
+    )
+)
 def test_every_input_gets_an_output_of_its_own(names):
     inputs = [Path(folder, f"{stem}.{suffix}") for folder, stem, suffix in sorted(names)]
     assert len({str(task.target).lower() for task in plan(inputs, "out", None).tasks}) == len(inputs)
@@ -78,7 +84,7 @@ def test_drawings_are_not_drawn_again(command, out):
     make("in/a.jpg")
     assert command("extract", "in", "-o", out)[0] == 0
     assert command("extract", "in", "-o", out) == (0, ["0 drawn, 1 already done, 0 failed"])
-    assert command("extract", "in", "-o", "elsewhere")[0] == 0
+    assert "passing over 1" in command("extract", "in", "-o", "elsewhere")[1][0]
     assert len(files("in")) == 2 and files("elsewhere") == ["a.png"]
 
 

@@ -30,10 +30,11 @@ class Style:
     scales_with_size: bool = False  # whether line weight is always in proportion to the picture
 
     @classmethod
-    def from_reference(cls, reference: Source | Sequence[Source], *more: Source) -> "Style":
+    def from_reference(cls, reference: Source | Sequence[Source]) -> "Style":
         """The style of one sketch, or the average of several."""
-        several = isinstance(reference, Sequence) and not isinstance(reference, str)
-        sources = [*reference, *more] if several else [reference, *more]  # type: ignore[misc]
+        sources: list[Source] = (
+            [reference] if isinstance(reference, str) or not isinstance(reference, Sequence) else list(reference)
+        )
         if not 1 <= len(sources) <= stylefile.MAX_REFERENCES:
             raise LineworkError(f"a style needs 1 to {stylefile.MAX_REFERENCES} references, not {len(sources)}")
         return cls(tuple(Reference.read(source) for source in sources))

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class Plan:
     tasks: list[Task]
     format: str
     single: bool  # one picture, as opposed to a run that can be resumed
+    passed_over: list[Path] = field(default_factory=list)  # drawings from other runs, found among the pictures
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
@@ -56,8 +57,8 @@ def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
             yield from _walk(path, above)
 
 
-def _pictures(folder: Path, out: Path) -> tuple[list[Path], list[Path]]:
-    """The pictures to draw, and those that are not drawn but must not be replaced either."""
+def _pictures(folder: Path, out: Path) -> tuple[list[Path], list[Path], set[Path]]:
+    """The pictures to draw, the originals that must not be replaced, and earlier drawings."""
     found = list(_walk(folder))
     # Earlier drawings are passed over, unless the user points at a folder of nothing else.
     originals = [path for path in found if origin_of(path) is None] or found
@@ -66,7 +67,7 @@ def _pictures(folder: Path, out: Path) -> tuple[list[Path], list[Path]]:
     drawn = [path for path in originals if not (inside and path.parent.resolve().is_relative_to(real_out))]
     if not drawn:
         raise LineworkError(f"{folder}: no pictures found")
-    return drawn, originals
+    return drawn, originals, set(found) - set(originals)
 
 
 def _key(path: Path) -> str:
@@ -111,15 +112,17 @@ def plan(inputs: Sequence[Path], out: str | None, format_: str | None, protected
         raise LineworkError(f"{place}: the output must be a folder here")
 
     suffix, tasks, kept = f".{format_ or 'png'}", [], [*inputs, *protected]
+    earlier: set[Path] = set()
     for source in inputs:
         if source not in folders:
             tasks.append(Task(source, place / (source.stem + suffix) if place else _beside(source, suffix)))
             continue
         root = place or _beside(source)
-        drawn, originals = _pictures(source, root)
+        drawn, originals, drawings = _pictures(source, root)
         root = root / source.resolve().name if place and len(folders) > 1 else root
         tasks += [Task(path, root / path.relative_to(source).with_suffix(suffix)) for path in drawn]
         kept += originals
+        earlier |= drawings
     tasks = list(_apart(tasks))
     refuse_inputs((task.target for task in tasks), kept)
-    return Plan(tasks, suffix[1:], single)
+    return Plan(tasks, suffix[1:], single, sorted(earlier - {task.target for task in tasks}))

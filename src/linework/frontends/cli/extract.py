@@ -44,6 +44,8 @@ def extract(
         chosen, width=width, line_px=line_px, detail=detail, fill=fill, background=background, device=device
     )
     outcomes = batch.run(plan, extractor, overwrite)
+    if plan.passed_over:
+        say(f"passing over {len(plan.passed_over)} of linework's own drawings, such as {plan.passed_over[0]}")
     failed = done = 0
     for outcome in outcomes if plan.single else _with_progress(outcomes, len(plan.tasks)):
         done += outcome.already_done

@@ -1,5 +1,7 @@
 """Layers that every network here is built from. None takes statistics of its input, so tiles agree."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -43,5 +45,5 @@ class Rise(nn.Module):
 
 def halving(*channels: int) -> nn.Sequential:
     """One halving convolution and ReLU between each pair of widths."""
-    steps = zip(channels, channels[1:], strict=False)
+    steps = pairwise(channels)
     return nn.Sequential(*(layer for a, b in steps for layer in (Conv(a, b, stride=2), nn.ReLU(inplace=True))))

@@ -23,7 +23,7 @@ def _spread(values: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def flats(rng: Generator, sheet: Sheet) -> np.ndarray:
     """Bucket-fills the drawing's regions. Small neighbours share a colour, as the locks of a head of hair do."""
-    walls = cv2.dilate(st.heat(sheet.strokes, sheet.ink.shape)[0], disc(rng.integers(1, 3))) > 100
+    walls = cv2.dilate(st.heat(sheet.strokes, sheet.ink.shape)[0], disc(rng.uniform(1, 2))) > 100
     count, region, stats, centres = cv2.connectedComponentsWithStats((~walls).view(np.uint8), connectivity=4)
     palette = paint.colours(rng, count + 12)
     cell = (centres // rng.uniform(50, 150)) @ (1, 5)
@@ -105,4 +105,4 @@ def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
         picture = cv2.convertScaleAbs(picture, alpha=rng.uniform(0.07, 0.3), beta=rng.uniform(0, 12))
     ink = to_bytes(st.inked(strokes, shape))
     shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(ink, disc(2))) < 60]
-    return Sheet(picture, np.concatenate([strokes, shadow_edges]), ink, sheet.solid, np.full_like(ink, 255))
+    return Sheet(picture, np.concatenate([strokes, shadow_edges]), ink, sheet.solid, sheet.figure, np.zeros_like(ink))

@@ -47,7 +47,7 @@ def _recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
 def finder_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     top, left = corner(rng, scene, side)
     layers = scene.layers[top : top + side, left : left + side, :][:, :: rng.choice([-1, 1])]
-    return finder_example(rng, np.rot90(layers, rng.integers(4) if rng.random() < 0.15 else 0), scene.survey)
+    return finder_example(rng, np.rot90(layers, int(rng.integers(4)) if rng.random() < 0.15 else 0), scene.survey)
 
 
 def finder_example(rng: Generator, layers: np.ndarray, survey: np.ndarray) -> dict[str, np.ndarray]:

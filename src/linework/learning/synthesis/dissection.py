@@ -119,7 +119,8 @@ def dissect(picture: np.ndarray, ink: np.ndarray) -> Sheet:
     strokes[:, st.RANK] *= 0.42
     own = np.maximum(ink * (1 - _halved(inside)), _halved(light))
     solid = ink * _halved(cv2.dilate(inside.astype(np.uint8), disc(width + 2)))
-    return Sheet(picture, strokes, to_bytes(own), to_bytes(solid), _figure(ink))
+    figure = _figure(ink)
+    return Sheet(picture, strokes, to_bytes(own), to_bytes(solid), figure, ~figure)
 
 
 def _figure(ink: np.ndarray) -> np.ndarray:

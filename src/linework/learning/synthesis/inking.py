@@ -30,7 +30,9 @@ def _unsure(rng: Generator, heat: np.ndarray) -> np.ndarray:
     heat = cv2.GaussianBlur(heat, (0, 0), paint.log_uniform(rng, 0.3, 1.1))
     if rng.random() < 0.6:  # with a tremor and stray marks, which the pen learns to iron out
         places = np.indices(heat.shape, np.float32)[::-1].transpose(1, 2, 0)
-        heat = cv2.remap(heat, places + paint.clouds(rng, heat.shape, 3, 2) * rng.uniform(0.15, 0.5), None, cv2.INTER_LINEAR)
+        heat = cv2.remap(
+            heat, places + paint.clouds(rng, heat.shape, 3, 2) * rng.uniform(0.15, 0.5), None, cv2.INTER_LINEAR
+        )
         heat = heat + cv2.blur(heat, (9, 9)) * paint.clouds(rng, heat.shape, 2.5) * rng.uniform(0, 0.3)
     return to_bytes(heat * (rng.uniform(0.55, 1) + 0.08 * paint.clouds(rng, heat.shape, 5)) / 255)
 
@@ -47,7 +49,7 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
         return (scene.sheet.ink[top : top + side, left : left + side] / np.float32(255)) ** gamma
 
     (top, left), (y, x) = corner(rng, scene, side, 0.95), corner(rng, scene, side, 1)
-    grain = tooth(*rng.integers(512, size=2), (side, side))
+    grain = tooth(int(rng.integers(512)), int(rng.integers(512)), (side, side))
     target = drawn(top, left, grain)
     reference = np.maximum(drawn(y, x, grain.T), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
     measures = measure(target) or _UNMEASURED

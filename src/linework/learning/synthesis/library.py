@@ -60,9 +60,9 @@ def _recipes(material: Material) -> Iterator[_Recipe]:
     def painting(path: Path) -> Sheet:
         picture = paint.unlined(_pixels(path))
         strokes = labeller.contours(picture) if (labeller := teacher()) else st.NO_STROKES.copy()
-        strokes[:, st.RANK] = 0.05 + 1.1 * strokes[:, st.RANK]
+        strokes[:, st.RANK] *= 0.85
         ink = to_bytes(st.inked(strokes[strokes[:, st.RANK] < 0.6], picture.shape))
-        return Sheet(picture, strokes, ink, np.zeros_like(ink), np.full_like(ink, 255))
+        return Sheet(picture, strokes, ink, np.zeros_like(ink), np.full_like(ink, 255), np.zeros_like(ink))
 
     def portrait(path: Path, neutral: Path, marks: np.ndarray) -> Sheet:
         if not (labeller := teacher()):

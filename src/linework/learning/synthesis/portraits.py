@@ -30,11 +30,11 @@ _FEATURES = [
     ([77, 78, 79, 80, 81, 82], 1.5, 0.05),
     ([71, 83, 84, 76], 1.4, 0.25),
     ([77, 85, 86, 82], 1.4, 0.25),
-    ([52, 53, 54], 1.5, 0.1),  # wings of the nose
-    ([58, 59, 60], 1.5, 0.1),
-    ([50, 51, 52], 1.1, 0.62),
-    ([56, 57, 58], 1.1, 0.62),
-    ([63, 64, 65, 179, 180, 55, 181, 182, 70, 69, 68], 1.6, 0.05),
+    ([51, 52, 53], 1.1, 0.7),  # the sides of the nose, of which an artist draws the shaded one
+    ([56, 57, 58, 59], 1.1, 0.42),
+    ([61, 62, 63, 64], 1.5, 0.1),  # its wings and base
+    ([66, 67, 68, 69], 1.5, 0.1),
+    ([65, 179, 180, 55, 181, 182, 70], 1.6, 0.05),
     (_JAW[2:-2], 1.8, 0.0),
     ([176, 177, 178], 1.1, 0.65),  # chin crease
 ]
@@ -149,8 +149,8 @@ def portrait(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray, teacher:
     drawn = np.concatenate(parts)
     drawn = np.concatenate([drawn, _clear_of(_silhouette(figure), drawn, shape, 3)])
     spoken_for = figure < 128
-    for points in ([71, 73, 76, 22, 29, 18], [77, 79, 82, 27, 32, 23], [50, 52, 53, 54, 55, 60, 59, 58, 56]):
-        spoken_for |= _area(cv2.convexHull(marks[points])[:, 0], shape, 5)
+    for points in ([71, 73, 76, 22, 29, 18], [77, 79, 82, 27, 32, 23], [50, 62, 63, 55, 68, 67, 56]):
+        spoken_for |= _area(cv2.convexHull(marks[points])[:, 0], shape, 4)
     spoken_for |= cv2.dilate(st.heat(st.along(_curve(marks[_JAW[4:-4]]), 1, 1, 0), shape)[0], disc(8)) > 128
     if photo is neutral:
         spoken_for |= _area(marks[_MOUTH], shape, 2)
@@ -174,4 +174,7 @@ def portrait(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray, teacher:
     for extra, gap in ((contours, 4), (strands(photo, hair > 0), 3), (grooves, 6)):
         drawn = np.concatenate([drawn, _clear_of(extra[~st.under(extra, spoken_for)], drawn, shape, gap)])
     ink = st.inked(drawn[drawn[:, st.RANK] < 0.6], shape)
-    return Sheet(photo, drawn, to_bytes(ink), to_bytes(cv2.GaussianBlur(solid, (0, 0), 0.7)), figure)
+    skin = _area(marks[_JAW + _HAIRLINE[::-1]], shape) | _area(marks[[125, 133, 157, 184, 183, 145]], shape, 4)
+    skin |= _area(marks[115:120], shape, 5) | _area(marks[120:125], shape, 5)
+    spared = cv2.GaussianBlur(~figure | to_bytes((skin & (hair == 0)).astype(np.float32)), (0, 0), 1)
+    return Sheet(photo, drawn, to_bytes(ink), to_bytes(cv2.GaussianBlur(solid, (0, 0), 0.7)), figure, spared)

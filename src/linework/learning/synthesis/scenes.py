@@ -64,7 +64,7 @@ def _darkness_rank(sheet: Sheet) -> np.ndarray:
     # Warm colours count as lighter, so that dark skin stays open when dark hair is filled.
     light = cv2.addWeighted(light, 1, cv2.subtract(picture[..., 0], picture[..., 2]), 0.6, 0)
     light = cv2.morphologyEx(cv2.medianBlur(light, 5), cv2.MORPH_CLOSE, disc(min(sheet.pen_width * 0.8 + 2, 9)))
-    return cv2.add(cv2.convertScaleAbs(cv2.medianBlur(light, 5), alpha=1.3, beta=88), (255 - sheet.figure) // 2)
+    return cv2.add(cv2.convertScaleAbs(cv2.medianBlur(light, 5), alpha=1.15, beta=88), sheet.spared // 2)
 
 
 @cache
@@ -85,7 +85,7 @@ class Scenes:
             self._shapes: 0.09,
             self._lineless_shapes: 0.05,
             self._portrait: 0.28 * bool(library.portraits),
-            self._painting: 0.04 * bool(self._labelled),
+            self._painting: 0.055 * bool(self._labelled),
         }
 
     @cached_property

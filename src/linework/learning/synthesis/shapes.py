@@ -22,6 +22,7 @@ class _Form:
     colour: np.ndarray
     closed: bool = True
     marks: list[np.ndarray] = field(default_factory=list)
+    solid: bool = False
 
 
 def _heading(angle: float | np.ndarray) -> np.ndarray:
@@ -63,6 +64,19 @@ def _hair(rng: Generator, crown: np.ndarray, size: float, colour: np.ndarray) ->
         yield _Form(outline, colour * rng.choice([1, 1, 0.85]), False, strands * int(rng.random() < 0.5))
 
 
+def _eye(rng: Generator, centre: np.ndarray, radius: float, iris: np.ndarray) -> Iterator[_Form]:
+    """A cartoon eye: white, iris, pupil, glint and a heavy upper lash."""
+    ring, white = _heading(np.linspace(0, 2 * np.pi, 60, endpoint=False)), np.full(3, rng.uniform(225, 255))
+    tall = rng.uniform(0.6, 1.1)
+    yield _Form(centre + ring * (radius, radius * tall), white)
+    size = np.array([rng.uniform(0.45, 0.7), 0.95 * tall]) * radius
+    yield _Form(centre + ring * size, iris * rng.uniform(0.4, 1))
+    yield _Form(centre + ring * size * rng.uniform(0.35, 0.7), np.zeros(3), solid=True)
+    yield _Form(centre + (ring * rng.uniform(0.2, 0.35) + rng.uniform(-0.5, 0.5, 2)) * size[0], white)
+    lid = _heading(np.linspace(-3, -0.1, 30)) * (radius * 1.05, radius * tall)
+    yield _Form(centre + np.concatenate([lid, lid[::-1] * (1.1, rng.uniform(1.25, 1.5))]), np.zeros(3), solid=True)
+
+
 def _forms(rng: Generator, shape: tuple[int, int]) -> Iterator[_Form]:
     count = int(paint.log_uniform(rng, 2, 26))
     radii = np.sort([paint.log_uniform(rng, 12, 170) for _ in range(count)])[::-1]
@@ -70,6 +84,9 @@ def _forms(rng: Generator, shape: tuple[int, int]) -> Iterator[_Form]:
         centre = rng.uniform(0.08, 0.92, 2) * shape[::-1]
         if rng.random() < 0.22:
             yield from _hair(rng, centre, max(radius, 30), colour)
+            continue
+        if radius < 45 and rng.random() < 0.3:
+            yield from _eye(rng, centre, radius * 0.8, colour)
             continue
         angle, marks = rng.uniform(0, 7), []
         if rng.random() < 0.1:
@@ -88,7 +105,7 @@ def scene(rng: Generator, shape: tuple[int, int]) -> Sheet:
     top = np.zeros(shape, np.uint16)
     pen = paint.log_uniform(rng, 0.7, 2.6) if rng.random() < 0.8 else rng.uniform(2.5, 9)
     swell = rng.uniform(0, 0.35)
-    layers = []
+    layers, is_solid = [], [0]
     for depth, form in enumerate(_forms(rng, shape), start=1):
         corners = [np.rint(form.outline * 16).astype(np.int32)]
         cv2.fillPoly(picture, corners, form.colour.tolist(), cv2.LINE_8, 4)
@@ -97,10 +114,12 @@ def scene(rng: Generator, shape: tuple[int, int]) -> Sheet:
         marks = [
             st.along(mark, pen * np.array([0.5, 0.8, 0.8, 0.5]), 1, rng.uniform(0.15, 0.35)) for mark in form.marks
         ]
+        is_solid.append(255 * form.solid)
         layers.append(np.concatenate([outline, *marks]))
     strokes = st.within(np.concatenate([s[st.under(s, top) <= depth] for depth, s in enumerate(layers, 1)]), shape)
     ink = to_bytes(st.inked(strokes, shape))
-    return Sheet(picture, strokes, ink, np.zeros_like(ink), (top > 0).view(np.uint8) * 255)
+    figure = (top > 0).view(np.uint8) * 255
+    return Sheet(picture, strokes, ink, np.array(is_solid, np.uint8)[top], figure, ~figure)
 
 
 def lettering(rng: Generator) -> Sheet:

@@ -15,6 +15,7 @@ class Sheet:
     ink: np.ndarray  # (H, W) uint8: the artist's own lines, with solid blacks hollowed to a rim
     solid: np.ndarray  # (H, W) uint8: the artist's solid blacks
     figure: np.ndarray  # (H, W) uint8: 0 on the background
+    spared: np.ndarray  # (H, W) uint8: 255 where darkness is no reason for solid black, as on skin or a backdrop
 
     @property
     def pen_width(self) -> float:
@@ -41,7 +42,9 @@ class Sheet:
                 (sx, tx), (sy, ty) = _mirror(column, width), _mirror(row, height)
                 placed = affine @ np.array([[sx, 0, tx], [0, sy, ty], [0, 0, 1]])
                 copies.append(st.within(st.moved(self.strokes, placed.astype(np.float32)), shape))
-        return Sheet(warp(self.picture), np.concatenate(copies), warp(self.ink), warp(self.solid), warp(self.figure))
+        return Sheet(
+            warp(self.picture), np.concatenate(copies), *map(warp, (self.ink, self.solid, self.figure, self.spared))
+        )
 
 
 def _mirror(copy: int, length: int) -> tuple[int, int]:
