@@ -13,11 +13,11 @@ from linework.learning.synthesis.sheet import to_bytes
 # Each style's pen, the side of the page that it is drawn on, and the radius of the solid blacks there.
 STYLES = {
     "fine": (PenStyle(1.15), 1024, 0),
-    "ink": (PenStyle(2.1, follow=0.8, taper=7), 720, 9),
-    "bold": (PenStyle(3.8), 560, 9),
-    "brush": (PenStyle(3.2, follow=1.5, taper=14), 560, 10),
+    "ink": (PenStyle(2.1, follow=0.8, taper=7), 720, 0),
+    "bold": (PenStyle(3.8), 520, 0),
+    "brush": (PenStyle(3.2, follow=1.5, taper=14), 640, 0),
     "pencil": (PenStyle(2.0, follow=0.4, taper=8, tone=0.6, fade=0.7, grain=0.3, softness=1.6), 640, 0),
-    "manga": (PenStyle(2.0, follow=0.9, taper=10), 720, 60),
+    "manga": (PenStyle(1.7, follow=1.1, taper=12), 760, 64),
 }
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linework.drawing import tracing
+from linework.drawing.filling import solids
 from linework.drawing.nib import THICKEST, tooth
 from linework.drawing.sizing import restored, working_zoom
 from linework.drawing.tiling import GRID, tiled
@@ -47,5 +48,5 @@ def test_a_faint_crest_is_kept_only_as_part_of_a_sure_stroke():
 def test_a_doubtful_solid_is_filled_whole():
     odds = np.zeros((80, 80), np.uint8)
     odds[20:60, 20:60], odds[30:45, 30:45] = 220, 100
-    solid = tracing.solids(odds, np.zeros_like(odds))
+    solid = solids(odds, np.zeros_like(odds))
     assert (solid[22:58, 22:58] == 255).all() and not solid[:18].any()

@@ -13,6 +13,7 @@ from PIL import Image
 
 from linework.drawing import tracing
 from linework.drawing.controls import Background, Controls
+from linework.drawing.filling import solids
 from linework.drawing.look import Look, look_for
 from linework.drawing.model import Device
 from linework.drawing.nib import nib, tooth
@@ -85,7 +86,7 @@ class Extractor:
         guide = tracing.guide(heat)
         ink = self._ink(guide, own_ink, look)
         if look.fill > 0:
-            ink = cv2.max(ink, tracing.solids(solid_odds, guide))
+            ink = cv2.max(ink, solids(solid_odds, guide))
         return self._on_background(restored(ink, shape), look.darkness)
 
     def _find(self, colour: np.ndarray, look: Look) -> list[np.ndarray]:

@@ -10,8 +10,9 @@ from linework.drawing.nib import THINNEST
 from linework.drawing.sizing import size_of, working_zoom
 from linework.drawing.style import Style
 
-# A reference's share of solid black, and the finder's `fill` for it: none, pupils, black areas, dark areas.
-_SOLIDS, _FILL = (0.005, 0.012, 0.04, 0.15, 0.4), (0, 0.2, 0.38, 0.52, 0.65)
+# A reference's share of solid black, and the finder's `fill` for it: from black areas alone to dark ones too.
+# Less gives none at all, since a low `fill` can fill one eye and leave the other.
+_SOLIDS, _FILL = (0.012, 0.15, 0.4), (0.42, 0.55, 0.7)
 _PIXEL_BLUR = 0.5  # what a pixel's own extent adds to a stroke's squared width
 
 
@@ -41,13 +42,14 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
     tone = fmean(each.tone for each in measures) * pixels * zoom / width
     darkness = fmean(each.darkness for each in measures) * min(1, tone / 0.4)
 
-    own_fill = np.interp(fmean(each.solids for each in measures), _SOLIDS, _FILL)
+    own_detail = np.interp(width, (3, 7), (0.5, 0.38))  # a broad pen leaves out what it would only blot
+    own_fill = np.interp(fmean(each.solids for each in measures), _SOLIDS, _FILL, left=0)
     return Look(
         zoom=zoom,
         width=width,
         darkness=darkness,
         tone=min(1, max(0.4, tone)),
         swell=fmean(each.swell for each in measures),
-        detail=controls.detail,
+        detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),
         fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
     )

@@ -3,14 +3,19 @@
 import cv2
 import numpy as np
 
-# Levels of blurred heat, where a certain stroke reaches about 125.
-_FAINTEST, _SURE = 24, 44
-_EVIDENCE = 110
-_SHARP, _DOUBT_BLUR, _CREST = (110, 190), 1.4, 1
-_LIKELY, _FILLED = 70, 135
+from linework.drawing.tiling import tiled
+
+_SQUARE = np.ones((5, 5), np.uint8)
+_SURENESS = np.interp(np.arange(256), (95, 165), (0, 255)).astype(np.uint8)  # by the highest heat nearby
+_COMB = (-4.5, -3, -1.5, 1.5, 3, 4.5)  # where a ridge is sampled along its length, in half-size pixels
+_GAIN = 2.5  # brings a certain stroke's crest to about 200
+_ECHO = 0.16  # a crest this much weaker than one beside it is only its echo
+_LOWEST_CREST, _LOWEST_HEAT = 3, 16
+_SURE, _EVIDENCE = 28, 350  # support counts above the first, and a stroke needs the second in all
+_TILE, _HALO = 1280, 32
 
 
-def _backed(mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0, connectivity: int = 8) -> np.ndarray:
+def backed(mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0, connectivity: int = 8) -> np.ndarray:
     """0 or 255: the connected parts of the mask whose support, counted from `above`, adds up to what is needed."""
     count, part = cv2.connectedComponents(mask, connectivity=connectivity)
     where = np.flatnonzero(mask > 0)
@@ -21,12 +26,37 @@ def _backed(mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0
     return kept
 
 
-def _steadied(heat: np.ndarray) -> np.ndarray:
-    """Where the finder is unsure, its ridges wobble and split. Blurring just those leaves one smooth ridge."""
-    peak = cv2.blur(cv2.dilate(heat, np.ones((5, 5), np.uint8)), (5, 5))
-    sure = cv2.LUT(peak, np.interp(np.arange(256), _SHARP, (0, 255)).astype(np.uint8))
-    blurred = cv2.GaussianBlur(heat, (9, 9), _DOUBT_BLUR)
-    return cv2.add(cv2.multiply(heat, sure, scale=1 / 255), cv2.multiply(blurred, ~sure, scale=1 / 255))
+def _combed(heat: np.ndarray) -> np.ndarray:
+    """The heat averaged along its own ridges, which bridges gaps and irons out tremor. Works at half size."""
+    small = cv2.resize(heat, (-(-heat.shape[1] // 2), -(-heat.shape[0] // 2)), interpolation=cv2.INTER_AREA)
+    small = small.astype(np.float32)
+    gx, gy = cv2.Scharr(small, -1, 1, 0), cv2.Scharr(small, -1, 0, 1)
+    xx, xy, yy = (cv2.GaussianBlur(product, (9, 9), 2) for product in (gx * gx, gx * gy, gy * gy))
+    aligned, double_angle = cv2.cartToPolar(yy - xx, -2 * xy)
+    # Steps shrink where ridges cross or turn a corner.
+    step = cv2.merge(cv2.polarToCart(aligned / (xx + yy + 1), double_angle / 2))
+    combed = small.copy()
+    for distance in _COMB:
+        combed += cv2.remap(
+            small, step * distance, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REPLICATE
+        )
+    return cv2.resize(combed / (len(_COMB) + 1), heat.shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def _crests(heat: np.ndarray) -> np.ndarray:
+    """(2, H, W) uint8: how far each pixel stands above its surroundings, and their level.
+
+    Crests are sharp where the finder is sure, and combed where it is not.
+    """
+    heat = cv2.GaussianBlur(heat, (3, 3), 0)  # exactly cancels any two-pixel pattern from the finder's last layer
+    sure = cv2.LUT(cv2.blur(cv2.dilate(heat, _SQUARE), (5, 5)), _SURENESS)
+    spread = cv2.GaussianBlur(heat, (5, 5), 1.1)
+    sharp = cv2.addWeighted(heat, 2 * _GAIN, spread, -2 * _GAIN, 0)
+    combed = _combed(heat)
+    smooth = cv2.addWeighted(combed, _GAIN, cv2.GaussianBlur(combed, (7, 7), 1.5), -_GAIN, 0, dtype=cv2.CV_8U)
+    crest = cv2.add(cv2.multiply(sharp, sure, scale=1 / 255), cv2.multiply(smooth, ~sure, scale=1 / 255))
+    echo = cv2.compare(crest, cv2.multiply(cv2.dilate(crest, np.ones((9, 9), np.uint8)), _ECHO), cv2.CMP_LT)
+    return np.stack([crest & ~echo, spread])
 
 
 def guide(heat: np.ndarray) -> np.ndarray:
@@ -34,32 +64,11 @@ def guide(heat: np.ndarray) -> np.ndarray:
 
     A faint crest is kept while it leads on from a sure one, which keeps strokes whole and drops specks.
     """
-    heat = _steadied(heat)
-    spread = cv2.GaussianBlur(heat, (7, 7), 1.5)
-    crest = cv2.subtract(heat, spread)
-    band = cv2.compare(crest, _CREST, cv2.CMP_GT) & cv2.compare(spread, _FAINTEST, cv2.CMP_GT)
+    crest, spread = tiled(lambda windows, *_: _crests(windows[0]), [heat], _TILE, _HALO)
+    band = cv2.compare(crest, _LOWEST_CREST, cv2.CMP_GT) & cv2.compare(spread, _LOWEST_HEAT, cv2.CMP_GT)
     # A sharp crest counts for more than a high plateau, which is only texture.
-    kept = _backed(band, cv2.addWeighted(spread, 0.5, crest, 2, -_SURE), _EVIDENCE)
+    kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -_SURE), _EVIDENCE)
     return cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept
-
-
-def solids(odds: np.ndarray, guides: np.ndarray) -> np.ndarray:
-    """Solid blacks with clean edges, from their (H, W) uint8 odds.
-
-    Each likely area between the lines is filled or left as a whole, so that doubt leaves no blotches.
-    """
-    if odds.max() < 160:
-        return np.zeros_like(odds)
-    likely = cv2.compare(cv2.medianBlur(odds, 3), _LIKELY, cv2.CMP_GT)
-    cells = likely & cv2.compare(guides, 64, cv2.CMP_LT)
-    filled = _backed(cells, odds, 250, above=_FILLED, connectivity=4)
-    # Grow back over the lines, so that no paper shows between a solid and its outline.
-    square = np.ones((5, 5), np.uint8)
-    body = cv2.morphologyEx(filled, cv2.MORPH_OPEN, square)
-    body = cv2.GaussianBlur(body | (cv2.dilate(body, None) & cv2.compare(guides, 0, cv2.CMP_GT)), (5, 5), 0.9)
-    fringe = cv2.addWeighted(odds, 3, odds, 0, -256) & cv2.dilate(filled, square, iterations=2)
-    doubtful = cv2.compare(cv2.dilate(odds, square), 200, cv2.CMP_LT)
-    return cv2.max(cv2.addWeighted(body, 2, body, 0, -128) & (doubtful | cv2.erode(body, None)), fringe & ~doubtful)
 
 
 def own_weight(own_ink: np.ndarray, guides: np.ndarray) -> float:

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import cv2
 import torch
 from accelerate import Accelerator
 
@@ -64,6 +65,7 @@ def train(material: Material, settings: Settings, run: Path, device: Device = "a
         SceneStream(Scenes(training), (settings.seed, accelerator.process_index), settings.window),
         SceneStream(Scenes(validation), (0,), settings.window),
     )
+    cv2.setNumThreads(torch.get_num_threads())
     torch.manual_seed(settings.seed)
     finding = FinderLesson(*streams, settings.finder.crop)
     inking = PenLesson(*streams, settings.pen.crop, finding, perceptual)

@@ -99,8 +99,8 @@ def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
     strokes[:, st.WIDTH] = 1.2 + np.minimum(contrast / 120, 1) * 0.7
     marks = st.inked(strokes[contrast < 14], shape, softness=rng.uniform(1, 2.5))
     picture, shadow_edges = shaded(rng, picture, outlined=False)
-    light = 1.0 if picture.mean() < 90 and rng.random() < 0.6 else 0.0
-    picture = paint.over(paint.flat(np.full(3, 255 * light), shape), marks * rng.uniform(0.2, 0.6), picture)
+    on_dark = cv2.compare(cv2.blur(np.maximum.reduce(cv2.split(picture)), (5, 5)), rng.uniform(40, 100), cv2.CMP_LT)
+    picture = paint.over(cv2.merge([on_dark] * 3), marks * rng.uniform(0.15, 0.6), picture)
     if rng.random() < 0.12:  # a night scene
         picture = cv2.convertScaleAbs(picture, alpha=rng.uniform(0.07, 0.3), beta=rng.uniform(0, 12))
     ink = to_bytes(st.inked(strokes, shape))

@@ -105,7 +105,10 @@ def _hollow(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     compact = stats[:, 2:4].max(axis=1) < 5 * deepest
     deep = depth > np.where(compact, 1.3 * width + 3, max(1.3 * width + 3, 12))[part]
     inside = (part > 0) & (_depth(~deep) < 2 * width + 14)
-    return inside, light & (cv2.dilate(inside.astype(np.uint8), disc(width)) > 0), width
+    # A thin rim keeps a solid's outline at its edge, where lineless art has it too, however heavy the pen.
+    rim = min(width, 4.5)
+    inside = (_depth(~inside) <= width - rim) & (depth > rim)
+    return inside, light & (cv2.dilate(inside.astype(np.uint8), disc(rim)) > 0), rim
 
 
 def dissect(picture: np.ndarray, ink: np.ndarray) -> Sheet:

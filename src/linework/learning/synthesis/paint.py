@@ -22,6 +22,9 @@ def colours(rng: Generator, count: int) -> np.ndarray:
     value = rng.beta(*[(4, 1), (2, 1), (2, 1), (1.1, 1.3)][rng.integers(4)], count)
     saturation = rng.beta(1.2, rng.uniform(1, 3), count)
     hue = np.where(rng.random(count) < 0.4, rng.normal(25, 12, count), rng.uniform(0, 360, count)) % 360
+    kind = rng.random(count)  # some are near black or near white
+    value = np.select([kind < 0.11, kind > 0.9], [value * 0.25 - 0.07, 1 - value * 0.06], value).clip(-0.08)
+    saturation = np.where((kind < 0.06) | (kind > 0.9), saturation * 0.15, saturation)
     hsv = np.stack([hue, saturation, 0.08 + 0.92 * value], axis=1).astype(np.float32)
     return cv2.cvtColor(hsv[None], cv2.COLOR_HSV2RGB)[0] * 255
 
@@ -68,6 +71,8 @@ def unlined(picture: np.ndarray, radius: int = 3) -> np.ndarray:
 
 def backdrop(rng: Generator, shape: Shape, paintings: list[np.ndarray], blur: float) -> np.ndarray:
     """Something to stand behind a figure, and to go undrawn."""
+    if rng.random() < 0.18:  # a cut-out figure
+        return flat(np.full(3, 255), shape)
     if paintings and rng.random() < 0.65:
         painting = paintings[rng.integers(len(paintings))]
         height, width = (max(2, int(side * rng.uniform(0.35, 1))) for side in painting.shape[:2])

@@ -82,8 +82,8 @@ class Scenes:
             self._pair_without_lines: 0.05,
             self._coloured_in: 0.19,
             self._lineless: 0.03,
-            self._shapes: 0.09,
-            self._lineless_shapes: 0.05,
+            self._shapes: 0.11,
+            self._lineless_shapes: 0.08,
             self._portrait: 0.28 * bool(library.portraits),
             self._painting: 0.055 * bool(self._labelled),
         }
@@ -143,4 +143,4 @@ class Scenes:
         return staging.staged(rng, framed, self._backdrops)
 
     def _painting(self, rng: Generator) -> Sheet:
-        return _framed(rng, self._labelled[rng.integers(len(self._labelled))], rng.uniform(0.7, 1.3))
+        return _framed(rng, self._labelled[rng.integers(len(self._labelled))], paint.log_uniform(rng, 0.45, 1.1))

@@ -61,7 +61,7 @@ def _hair(rng: Generator, crown: np.ndarray, size: float, colour: np.ndarray) ->
         side *= (1 - _T**2) * (0.5 + _T) * rng.uniform(5, 8 + size / 5) / np.hypot(*side.T)[:, None]
         strands = [(spine + side * rng.uniform(-0.4, 0.4))[rng.integers(8) : rng.integers(12, 19)]]
         outline = np.concatenate([spine + side, (spine - side)[::-1]])
-        yield _Form(outline, colour * rng.choice([1, 1, 0.85]), False, strands * int(rng.random() < 0.5))
+        yield _Form(outline, colour * rng.choice([1, 1, 0.85, 0.6]), False, strands * int(rng.random() < 0.5))
 
 
 def _eye(rng: Generator, centre: np.ndarray, radius: float, iris: np.ndarray) -> Iterator[_Form]:
@@ -82,8 +82,10 @@ def _forms(rng: Generator, shape: tuple[int, int]) -> Iterator[_Form]:
     radii = np.sort([paint.log_uniform(rng, 12, 170) for _ in range(count)])[::-1]
     for radius, colour in zip(radii, paint.colours(rng, count), strict=True):
         centre = rng.uniform(0.08, 0.92, 2) * shape[::-1]
-        if rng.random() < 0.22:
-            yield from _hair(rng, centre, max(radius, 30), colour)
+        if rng.random() < 0.27:
+            yield from _hair(
+                rng, centre, max(radius, 30), colour if rng.random() < 0.7 else colour * 0.1 + rng.uniform(0, 45)
+            )
             continue
         if radius < 45 and rng.random() < 0.3:
             yield from _eye(rng, centre, radius * 0.8, colour)
@@ -101,7 +103,7 @@ def _forms(rng: Generator, shape: tuple[int, int]) -> Iterator[_Form]:
 
 def scene(rng: Generator, shape: tuple[int, int]) -> Sheet:
     """A sheet whose picture holds the flat colours alone."""
-    picture = paint.flat(paint.colours(rng, 1)[0], shape)
+    picture = paint.flat(paint.colours(rng, 1)[0] if rng.random() < 0.7 else np.full(3, 255), shape)
     top = np.zeros(shape, np.uint16)
     pen = paint.log_uniform(rng, 0.7, 2.6) if rng.random() < 0.8 else rng.uniform(2.5, 9)
     swell = rng.uniform(0, 0.35)
