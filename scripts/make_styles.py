@@ -13,11 +13,11 @@ from linework.learning.synthesis.sheet import to_bytes
 # Each style's pen, the side of the page that it is drawn on, and the radius of the solid blacks there.
 STYLES = {
     "fine": (PenStyle(1.15), 1024, 0),
-    "ink": (PenStyle(2.1, follow=0.8, taper=7), 720, 0),
-    "bold": (PenStyle(3.8), 520, 0),
-    "brush": (PenStyle(3.2, follow=1.5, taper=14), 640, 0),
-    "pencil": (PenStyle(2.0, follow=0.4, taper=8, tone=0.6, fade=0.7, grain=0.3, softness=1.6), 640, 0),
-    "manga": (PenStyle(1.7, follow=1.1, taper=12), 760, 64),
+    "ink": (PenStyle(1.9, follow=1.1, taper=9), 900, 0),
+    "bold": (PenStyle(3.8), 640, 0),
+    "brush": (PenStyle(3.2, follow=1.5, taper=14), 740, 0),
+    "pencil": (PenStyle(2.4, follow=0.4, taper=8, tone=0.55, fade=0.6, grain=0.4, softness=1.4), 800, 0),
+    "manga": (PenStyle(1.7, follow=1.3, taper=12), 920, 76),
 }
 
 

@@ -142,3 +142,13 @@ def test_cuda_is_used_where_the_runtime_has_it(monkeypatch):
     assert model.providers("auto") == [cpu]
     with pytest.raises(linework.LineworkError, match="onnxruntime-gpu"):
         model.providers("cuda")
+
+
+def test_a_grainy_reference_gives_grainy_strokes():
+    smooth = np.asarray(sketch(4, 110))
+    grainy = 255 - (255 - smooth) * np.random.default_rng(0).uniform(0.45, 1.55, smooth.shape)
+    spreads = []
+    for reference in (smooth, grainy.astype(np.uint8)):
+        side = ink_of(linework.extract(scene(480), reference))[130:300, 290:310].sum(axis=1)  # the box's left side
+        spreads.append(side.std() / side.mean())
+    assert spreads[1] > 2 * spreads[0]

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw
 
 import linework
 from linework.drawing.measuring import measure
+from linework.drawing.model import unpacked
 from linework.drawing.nib import tooth
 from linework.learning import loop
 from linework.learning.finder_lesson import FinderLesson
@@ -137,8 +138,8 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
         drawn = inking.pen(planes[None].float(), nib.view(1, 4, 1, 1), code).clamp(0, 1)[0] * 255
     assert np.allclose(onnx("surveyor", survey=survey), context, atol=1e-4)
     assert np.allclose(onnx("encoder", ink=ink), code, atol=1e-4)
-    assert np.allclose(onnx("finder", picture=picture, context=context, controls=controls), found, atol=1.01)
-    assert np.allclose(onnx("pen", planes=planes, nib=nib, code=code), drawn, atol=1.01)
+    assert np.allclose(unpacked(onnx("finder", picture=picture, context=context, controls=controls)), found, atol=1.01)
+    assert np.allclose(unpacked(onnx("pen", planes=planes, nib=nib, code=code)), drawn, atol=1.01)
 
 
 def test_unmatched_pairs_are_named(command, tmp_path):

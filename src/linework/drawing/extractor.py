@@ -13,15 +13,16 @@ from PIL import Image
 
 from linework.drawing import tracing
 from linework.drawing.controls import Background, Controls
-from linework.drawing.filling import solids
+from linework.drawing.filling import filled
 from linework.drawing.look import Look, look_for
-from linework.drawing.model import Device
+from linework.drawing.model import Device, unpacked
 from linework.drawing.nib import nib, tooth
 from linework.drawing.reading import Picture, Source, read
 from linework.drawing.sizing import resized, restored
 from linework.drawing.style import Style
 from linework.drawing.survey import survey
 from linework.drawing.tiling import GRID, tiled
+from linework.drawing.toning import grained, toned
 
 # How far each network sees, rounded up to the grid.
 _FINDER_HALO, _PEN_HALO = 144, 32
@@ -46,7 +47,7 @@ class Extractor:
         self.controls = Controls(width, line_px, detail, fill, background)
         self.style = Style.choose(style, None)
         self._device, self._tile = device, max(tile, 4 * GRID)
-        samples = (reference.sample() for reference in self.style.references)
+        samples = (reference.sample for reference in self.style.references)
         padded = (np.pad(sample, [(0, -side % GRID) for side in sample.shape]) for sample in samples)
         self._code = np.mean([self._run("encoder", ink=ink) for ink in padded], axis=0)
 
@@ -82,11 +83,12 @@ class Extractor:
     def _draw(self, picture: Picture) -> np.ndarray:
         shape = picture.colour.shape
         look = look_for(self.style, self.controls, shape)
-        heat, solid_odds, own_ink = self._find(resized(picture.on(), look.zoom), look)
+        colour = resized(picture.on(), look.zoom)
+        heat, solid_odds, own_ink = self._find(colour, look)
         guide = tracing.guide(heat)
-        ink = self._ink(guide, own_ink, look)
+        ink = toned(grained(self._ink(guide, own_ink, look), look.grain), look.tone)
         if look.fill > 0:
-            ink = cv2.max(ink, solids(solid_odds, guide))
+            ink = filled(ink, solid_odds, guide, colour)
         return self._on_background(restored(ink, shape), look.darkness)
 
     def _find(self, colour: np.ndarray, look: Look) -> list[np.ndarray]:
@@ -94,7 +96,7 @@ class Extractor:
         controls = np.array([look.detail, look.fill], np.float32)
 
         def find(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
-            return self._run("finder", picture=windows[0], context=context, controls=controls)
+            return unpacked(self._run("finder", picture=windows[0], context=context, controls=controls))
 
         return tiled(find, [colour], self._tile, _FINDER_HALO)
 
@@ -105,7 +107,7 @@ class Extractor:
             planes = np.stack([*windows, tooth(top, left, windows[0].shape)])
             if not planes[0].any():
                 return planes[:1]
-            return self._run("pen", planes=planes, nib=settings, code=self._code)
+            return unpacked(self._run("pen", planes=planes, nib=settings, code=self._code))
 
         drawn = tiled(ink, [guide, own_ink], self._tile, _PEN_HALO)[0]
         # Away from the guide the paper stays bare, whatever the network says.

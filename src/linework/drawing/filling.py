@@ -5,9 +5,28 @@ import numpy as np
 
 from linework.drawing.tracing import backed
 
-_LIKELY, _FILLED, _CERTAIN = 60, 115, 215
-_SMALLEST_HOLE = 60
+_OPEN, _LIKELY, _FILLED, _CERTAIN = 25, 60, 115, 215
+_BLACK, _MARK = 32, 26  # grey levels: of the ground, and of a mark above it
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
+
+def _light_marks(colour: np.ndarray) -> np.ndarray:
+    """Uint8 cover of thin light marks on black, such as strands in hair, which an inker leaves white."""
+    light = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+    ground = cv2.morphologyEx(light, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
+    rise = cv2.subtract(light, ground) & cv2.compare(ground, _BLACK, cv2.CMP_LT)
+    return cv2.addWeighted(rise, 10, rise, 0, -10 * _MARK) & backed(
+        cv2.compare(rise, _MARK, cv2.CMP_GT), rise, 90, _MARK
+    )
+
+
+def filled(ink: np.ndarray, odds: np.ndarray, guides: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """The uint8 ink with its solid blacks."""
+    black = solids(odds, guides)
+    if not black.any():
+        return ink
+    inside = cv2.erode(cv2.morphologyEx(black, cv2.MORPH_CLOSE, _DISC), _DISC)
+    return cv2.subtract(cv2.max(ink, black), cv2.min(_light_marks(colour), inside))
 
 
 def solids(odds: np.ndarray, guides: np.ndarray) -> np.ndarray:
@@ -19,11 +38,9 @@ def solids(odds: np.ndarray, guides: np.ndarray) -> np.ndarray:
     areas = backed(cv2.compare(smooth, _LIKELY, cv2.CMP_GT) & ~lines, smooth, 400, above=_FILLED, connectivity=4)
     # Reach the outline, so that no paper shows between it and the solid.
     between = cv2.morphologyEx(areas | lines, cv2.MORPH_CLOSE, _DISC) & cv2.dilate(areas, _DISC)
-    # Glints and light strands, which the finder is sure are open, stay open.
-    body = (areas | between) & (cv2.compare(odds, 25, cv2.CMP_GT) | lines)
-    body = cv2.medianBlur(body, 5)
-    holes = ~body & ~backed(~body, np.ones_like(odds), _SMALLEST_HOLE, connectivity=4)
-    body = cv2.GaussianBlur(body | (holes & cv2.compare(odds, 25, cv2.CMP_GT)), (3, 3), 0.6)
+    # Pinholes close, but not glints, which the finder is sure are open.
+    body = cv2.morphologyEx(areas | between, cv2.MORPH_CLOSE, _DISC, iterations=2)
+    body = cv2.GaussianBlur(cv2.medianBlur(body & (cv2.compare(odds, _OPEN, cv2.CMP_GT) | lines), 5), (3, 3), 0.6)
     # Where the finder is certain, its own edge is finer than this one: it has the tips of hair and lashes.
     tips = cv2.dilate(cv2.compare(odds, _CERTAIN, cv2.CMP_GT), None) & cv2.dilate(body, _DISC, iterations=3)
     return cv2.max(body, cv2.addWeighted(odds, 2, odds, 0, -128) & tips)

@@ -23,6 +23,7 @@ class Look:
     darkness: float
     tone: float
     swell: float
+    grain: float
     detail: float  # the finder's two inputs
     fill: float
 
@@ -31,7 +32,9 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
     measures = [reference.measures for reference in style.references]
     size = size_of(shape)
     scaled = geometric_mean(reference.width_for(size, style.scales_with_size) for reference in style.references)
-    pixels = controls.line_px or max(scaled, THINNEST) * controls.width
+    # Built-in styles ease towards the thinnest line, so that they still differ on a small picture.
+    scaled = (scaled**4 + THINNEST**4) ** 0.25 if style.scales_with_size else max(scaled, THINNEST)
+    pixels = controls.line_px or scaled * controls.width
     zoom = working_zoom(shape, pixels)
 
     width = pixels * zoom
@@ -42,7 +45,7 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
     tone = fmean(each.tone for each in measures) * pixels * zoom / width
     darkness = fmean(each.darkness for each in measures) * min(1, tone / 0.4)
 
-    own_detail = np.interp(width, (3, 7), (0.5, 0.38))  # a broad pen leaves out what it would only blot
+    own_detail = np.interp(width, (2.6, 6), (0.5, 0.3))  # a broad pen leaves out what it would only blot
     own_fill = np.interp(fmean(each.solids for each in measures), _SOLIDS, _FILL, left=0)
     return Look(
         zoom=zoom,
@@ -50,6 +53,7 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
         darkness=darkness,
         tone=min(1, max(0.4, tone)),
         swell=fmean(each.swell for each in measures),
+        grain=fmean(reference.grain for reference in style.references),
         detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),
         fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
     )

@@ -55,3 +55,13 @@ def measure(ink: np.ndarray) -> Measures | None:
     solid = np.count_nonzero(cv2.distanceTransform(1 - cores, cv2.DIST_L2, 3) <= radius) if cores.any() else 0
     shape = (width, darkness, median_peak / darkness, np.log(heavy / light), min(1, solid / len(y)))
     return Measures(*map(float, shape))
+
+
+def roughness(ink: np.ndarray) -> float:
+    """How much the (H, W) float32 ink flickers along its strokes, as a share of their tone."""
+    padded = np.pad(ink, 1)
+    y, x = np.nonzero(padded > 0.3)
+    steps = ((0, 1), (1, 0), (1, 1), (1, -1))
+    # Across a stroke the ink always changes, so take the direction in which it changes least.
+    bends = np.min([np.abs(padded[y - a, x - b] + padded[y + a, x + b] - 2 * padded[y, x]) for a, b in steps], axis=0)
+    return float(np.median(bends / padded[y, x])) if y.size else 0.0

@@ -10,6 +10,7 @@ from typing import Literal
 # ONNX Runtime reads this as it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -43,6 +44,15 @@ class Model:
             return self._sessions[graph, device].run(None, inputs)[0]
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise LineworkError(f"the model's {graph} failed: {' '.join(str(error).split())}") from error
+
+
+def unpacked(cells: np.ndarray) -> np.ndarray:
+    """The finder's or pen's (4 C, H, W) cells as (C, 2 H, 2 W) planes. ONNX Runtime is far slower at this."""
+    _, height, width = cells.shape
+    planes = np.empty((len(cells) // 4, height, 2, 2 * width), cells.dtype)
+    for index, pair in enumerate(cells.reshape(-1, 2, height, width)):
+        planes[index // 2, :, index % 2] = cv2.merge(list(pair)).reshape(height, -1)
+    return planes.reshape(-1, 2 * height, 2 * width)
 
 
 def providers(device: Device) -> list[str]:

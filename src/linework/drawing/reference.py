@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from linework.drawing.cleaning import clean
 from linework.drawing.errors import LineworkError
-from linework.drawing.measuring import Measures, measure
+from linework.drawing.measuring import Measures, measure, roughness
 from linework.drawing.reading import Source, name_of, read
 from linework.drawing.sizing import resized, size_of
 
@@ -48,6 +49,14 @@ class Reference:
         blend = 1 if always_scale else min(1, max(0, abs(math.log2(ratio)) - 1))
         return self.measures.width * ratio ** (blend * blend * (3 - 2 * blend))
 
+    @cached_property
+    def grain(self) -> float:
+        """0 for a wet pen, up to 0.3 for a dry pencil. A hairline flickers on the pixel grid, which is no grain."""
+        return float(
+            np.interp(roughness(self.sample), (0.12, 0.2), (0, 0.3)) * np.clip(self.measures.width - 1.7, 0, 0.5) * 2
+        )
+
+    @cached_property
     def sample(self) -> np.ndarray:
         """The busiest part, for the encoder: float32 with its darkest strokes at 1 and widths that the pen knows."""
         ink = resized(self.ink, min(1, 5 / self.measures.width))

@@ -5,7 +5,7 @@ import numpy as np
 
 from linework.drawing.nib import THICKEST
 
-_SMALLEST, _LARGE = 440, 1024  # working sizes
+_SMALLEST, _LARGE = 400, 1024  # working sizes
 _MOST_ENLARGED_PIXELS = 4e6
 _CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
 

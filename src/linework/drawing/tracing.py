@@ -1,5 +1,7 @@
 """Turns the finder's odds into decisions: ink or paper. The pen sees only what is decided here."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -11,18 +13,25 @@ _COMB = (-4.5, -3, -1.5, 1.5, 3, 4.5)  # where a ridge is sampled along its leng
 _GAIN = 2.5  # brings a certain stroke's crest to about 200
 _ECHO = 0.16  # a crest this much weaker than one beside it is only its echo
 _LOWEST_CREST, _LOWEST_HEAT = 3, 16
-_SURE, _EVIDENCE = 28, 350  # support counts above the first, and a stroke needs the second in all
-_TILE, _HALO = 1280, 32
+_SURE = (88, 112), (16, 48)  # by the mean heat of all crests, the level above which support counts
+_EVIDENCE = 300  # the support that a stroke needs in all
+_TILE, _HALO, _BAND = 1280, 32, 2**21
 
 
 def backed(mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0, connectivity: int = 8) -> np.ndarray:
     """0 or 255: the connected parts of the mask whose support, counted from `above`, adds up to what is needed."""
     count, part = cv2.connectedComponents(mask, connectivity=connectivity)
-    where = np.flatnonzero(mask > 0)
-    parts = part.ravel()[where]
-    enough = np.bincount(parts, support.ravel()[where].astype(np.int16) - above, count) >= needed
-    kept = np.zeros_like(mask)
-    kept.ravel()[where[enough[parts]]] = 255
+    kept = np.zeros(mask.shape, np.uint8)
+
+    def places() -> Iterator[np.ndarray]:  # in bands, since indices take eight times the memory of their pixels
+        for start in range(0, mask.size, _BAND):
+            yield np.flatnonzero(mask.ravel()[start : start + _BAND] > 0) + start
+
+    total = np.zeros(count)
+    for where in places():
+        total += np.bincount(part.take(where), support.take(where).astype(np.int16) - above, count)
+    for where in places():
+        kept.ravel()[where[total.take(part.take(where)) >= needed]] = 255
     return kept
 
 
@@ -66,8 +75,12 @@ def guide(heat: np.ndarray) -> np.ndarray:
     """
     crest, spread = tiled(lambda windows, *_: _crests(windows[0]), [heat], _TILE, _HALO)
     band = cv2.compare(crest, _LOWEST_CREST, cv2.CMP_GT) & cv2.compare(spread, _LOWEST_HEAT, cv2.CMP_GT)
+    if not band.any():
+        return band
+    # Among sure strokes a faint one is most likely a stray; where all are faint, as in a photo, it is not.
+    sure = np.interp(cv2.mean(spread, band)[0], *_SURE)
     # A sharp crest counts for more than a high plateau, which is only texture.
-    kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -_SURE), _EVIDENCE)
+    kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -sure), _EVIDENCE)
     return cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept
 
 

@@ -29,8 +29,10 @@ class _Surveyor(_Graph):
 
 
 class _Finder(_Graph):
+    network: Finder
+
     def forward(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
-        logits = self.network(picture.permute(2, 0, 1)[None].float(), context, controls.view(1, 2, 1, 1))
+        logits = self.network.cells(picture.permute(2, 0, 1)[None].float(), context, controls.view(1, 2, 1, 1))
         return (logits.sigmoid() * 255).byte().squeeze(0)
 
 
@@ -40,8 +42,15 @@ class _Encoder(_Graph):
 
 
 class _Pen(_Graph):
+    network: Pen
+
     def forward(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
-        return (self.network(planes[None].float(), nib.view(1, -1, 1, 1), code) * 255).clamp(0, 255).byte().squeeze(0)
+        return (
+            (self.network.cells(planes[None].float(), nib.view(1, -1, 1, 1), code) * 255)
+            .clamp(0, 255)
+            .byte()
+            .squeeze(0)
+        )
 
 
 def _onnx(graph: _Graph, **inputs: Tensor) -> bytes:

@@ -16,7 +16,7 @@ from linework.learning.synthesis.inking import pen_crop
 
 
 def _agree(found: np.ndarray, true: np.ndarray) -> bool:
-    return bool(np.minimum(found, true).sum() > 0.68 * np.maximum(found, true).sum())
+    return bool(np.minimum(found, true).sum() > 0.62 * np.maximum(found, true).sum())
 
 
 class PenLesson(Lesson):

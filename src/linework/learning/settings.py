@@ -33,7 +33,7 @@ class Settings:
 
 
 PRESETS = {
-    "default": Settings(finder=Schedule(38_000, 8, 144, 2e-3), pen=Schedule(11_000, 8, 96, 2e-3)),
+    "default": Settings(finder=Schedule(38_000, 8, 144, 2e-3), pen=Schedule(9_500, 8, 96, 2e-3)),
     "smoke": Settings(finder=Schedule(20, 2, 64, 2e-3), pen=Schedule(20, 2, 64, 2e-3), perceptual=False, window=4),
 }
 

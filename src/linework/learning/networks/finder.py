@@ -44,6 +44,10 @@ class Finder(nn.Module):
 
         picture: (B, 3, H, W) in 0..255, sides multiples of 16. controls: (B, 2, 1, 1), detail and fill in 0..1.
         """
+        return functional.pixel_shuffle(self.cells(picture, context, controls), 2)
+
+    def cells(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
+        """The same at half size, with each 2 x 2 cell in four channels."""
         x2 = self.stem(picture / 64 - 2).relu_()
         x4 = self.down4(x2)
         x8 = self.down8(x4)
@@ -54,4 +58,4 @@ class Finder(nn.Module):
         # Each control moves its logit along a slope that is learned per pixel.
         slopes = (controls * 8 - 4).repeat_interleave(4, dim=1)
         steered = x[:, :8] + x[:, 12:] * slopes
-        return functional.pixel_shuffle(torch.cat([steered, x[:, 8:12]], dim=1), 2)
+        return torch.cat([steered, x[:, 8:12]], dim=1)

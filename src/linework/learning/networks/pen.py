@@ -39,6 +39,8 @@ class _Modulated(nn.Module):
 
 
 class Pen(nn.Module):
+    own_cells: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         self.style = nn.Sequential(Conv(SETTINGS + CODE, 64, 1), nn.ReLU(), Conv(64, 64, 1), nn.ReLU())
@@ -48,6 +50,9 @@ class Pen(nn.Module):
         self.rise2 = Rise(32, 16)
         self.up2 = _Modulated(Conv(16, 16), 16)
         self.finish = nn.Sequential(Conv(16, 16), nn.ReLU(inplace=True), Conv(16, 8, gain=0.1))
+        # A fixed kernel that cuts the own-ink plane into cells: ONNX Runtime runs it faster than a pixel unshuffle.
+        kernel = functional.pad(torch.eye(4).view(4, 1, 2, 2) / 128, (0, 0, 0, 0, 1, 1))
+        self.register_buffer("own_cells", kernel, persistent=False)
 
     def forward(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
         """(B, 1, H, W) ink, to be clamped to 0..1.
@@ -55,9 +60,13 @@ class Pen(nn.Module):
         planes: (B, 3, H, W) in 0..255, sides multiples of 4: guide lines, the picture's own ink, the paper's tooth.
         nib: (B, SETTINGS, 1, 1).
         """
+        return functional.pixel_shuffle(self.cells(planes, nib, code), 2)
+
+    def cells(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
+        """The same at half size, with each 2 x 2 cell in four channels."""
         style = self.style(torch.cat([nib, code], dim=1))
         x2 = self.stem(planes / 80).relu_()
         x4 = self.up4(self.middle(self.down4(x2, style)).relu_(), style)
         drawn, copied = self.finish(self.up2(self.rise2(x4, x2), style)).chunk(2, dim=1)
         # The picture's own ink comes through at full resolution, as far as it suits the style.
-        return functional.pixel_shuffle(drawn + copied * functional.pixel_unshuffle(planes[:, 1:2] / 128, 2), 2)
+        return drawn + copied * functional.conv2d(planes, self.own_cells, stride=2)

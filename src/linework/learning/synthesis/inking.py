@@ -14,7 +14,7 @@ from linework.learning.synthesis.pens import PenStyle, self_reference
 from linework.learning.synthesis.scenes import Scene
 from linework.learning.synthesis.sheet import to_bytes
 
-_OWN_STYLE = 0.45  # the share of crops that keep the artist's own ink
+_OWN_STYLE = 0.5  # the share of crops that keep the artist's own ink
 _OWN_RANK = 0.6  # strokes from this rank up are not in the artist's own ink
 _UNMEASURED = Measures(width=2, darkness=1, tone=1, swell=0.3, solids=0)
 
@@ -53,6 +53,9 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     target = drawn(top, left, grain)
     reference = np.maximum(drawn(y, x, grain.T), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
     measures = measure(target) or _UNMEASURED
+    # A reference by the same hand never measures quite the same. Told so, the pen keeps a line that already suits.
+    slack = 0.0 if pen or rng.random() < 0.25 else 1.0
+    told = np.array([measures.width, measures.tone, measures.swell]) * np.exp(slack * rng.normal(0, (0.1, 0.12, 0.25)))
     layers = scene.layers[top : top + side, left : left + side]
     heat, rank = layers[..., 3], layers[..., 4]
     return finder_example(rng, layers, scene.survey) | {
@@ -61,5 +64,5 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
         "tooth": grain,
         "reference": np.minimum(self_reference(rng, reference) / measures.darkness, 1),
         "target": np.minimum(target / measures.darkness, 1),
-        "measures": np.array([measures.width, measures.tone, measures.swell], np.float32),
+        "measures": np.minimum(told, (99, 1, 99)).astype(np.float32),
     }
