@@ -17,7 +17,7 @@ STYLES = {
     "bold": (PenStyle(3.8), 640, 0),
     "brush": (PenStyle(3.2, follow=1.5, taper=14), 740, 0),
     "pencil": (PenStyle(2.4, follow=0.4, taper=8, tone=0.55, fade=0.6, grain=0.4, softness=1.4), 800, 0),
-    "manga": (PenStyle(1.7, follow=1.3, taper=12), 920, 76),
+    "manga": (PenStyle(1.7, follow=1.3, taper=12), 920, 92),
 }
 
 

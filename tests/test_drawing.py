@@ -75,8 +75,9 @@ def test_tiles_leave_no_seam(style):
     assert all(np.abs(each - whole).max() <= 2 for each in tiled)
 
 
-def test_a_thick_outline_gives_one_closed_stroke():
-    drawing = linework.extract(np.asarray(scene(512, outline=0.016)), style="fine")
+@pytest.mark.parametrize("outline", [0.012, 0.016, 0.02, 0.03])
+def test_a_thick_outline_gives_one_closed_stroke(outline):
+    drawing = linework.extract(np.asarray(scene(512, outline)), style="fine")
     paper = (drawing[:310, :300] > 200).view(np.uint8)
     assert cv2.connectedComponents(paper, connectivity=4)[0] - 1 == 2  # inside the ball, and outside
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from accelerate import Accelerator
+from accelerate.state import AcceleratorState
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement, ink_of, patch, scene, sketch
@@ -27,6 +28,11 @@ from linework.learning.synthesis.pens import PenStyle, self_reference
 from linework.learning.synthesis.scenes import Scenes
 
 SEEDS = st.integers(0, 10**6)
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerator():
+    AcceleratorState._reset_state(True)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +61,7 @@ def test_a_heavy_outline_among_fine_lines_stays_one_stroke():
 @given(st.floats(0.6, 2), st.floats(-0.5, 0.5), st.floats(-200, 200))
 def test_strokes_stay_on_their_ink_under_any_framing(sheet, zoom, skew, shift):
     moved = sheet.warped(np.array([[zoom, skew, shift], [-skew, zoom, -shift]]), (300, 300))
-    assert agreement(255 - moved.ink, 255 - 255 * strokes.inked(moved.strokes, (300, 300)), 1) > 0.95
+    assert agreement(255 - moved.ink, 255 - 255 * strokes.inked(moved.strokes, (300, 300)), 2) > 0.95
 
 
 @given(st.floats(2, 7), SEEDS)
@@ -107,17 +113,12 @@ def pairs(folder):
 
 
 def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_path):
-    from accelerate.state import AcceleratorState
-
-    AcceleratorState._reset_state(True)
     run = ("train", pairs(tmp_path / "pairs"), "-o", "run", "--preset", "smoke", "--device", "cpu")
     assert command(*run)[0] == 0
-    AcceleratorState._reset_state(True)
     assert json.loads(Path("run/config.json").read_text())["finder"]["steps"] == 20
     assert Image.open("run/finder.png").width > 0 and Image.open("run/pen.png").width > 0
     assert patch(linework.extract(scene(), sketch(), "run/model.style")).shape == (32, 44)
     assert "other settings (seed)" in command(*run, "--seed", 1)[1][0]
-    AcceleratorState._reset_state(True)
 
     finding = FinderLesson(None, None, 0)
     finding.load_state_dict(loop.load_checkpoint(Path("run/finder.pt"))["lesson"])

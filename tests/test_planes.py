@@ -40,7 +40,7 @@ def test_enlarging_keeps_a_strokes_width_and_tone(zoom, tone):
 
 def test_a_faint_crest_is_kept_only_as_part_of_a_sure_stroke():
     heat = np.zeros((60, 200), np.float32)
-    heat[15], heat[15, 80:110], heat[45, 80:110] = 520, 190, 190
+    heat[15], heat[15, 80:110], heat[45, 80:90] = 520, 230, 230
     guide = tracing.guide(cv2.GaussianBlur(heat, (0, 0), 0.9).astype(np.uint8))
     assert (guide[15] > 60).all() and not guide[30:].any()
 

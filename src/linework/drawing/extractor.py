@@ -15,18 +15,21 @@ from linework.drawing import tracing
 from linework.drawing.controls import Background, Controls
 from linework.drawing.filling import filled
 from linework.drawing.look import Look, look_for
+from linework.drawing.measuring import sampled
 from linework.drawing.model import Device, unpacked
-from linework.drawing.nib import nib, tooth
+from linework.drawing.nib import THICKEST, THINNEST, nib, tooth
 from linework.drawing.reading import Picture, Source, read
-from linework.drawing.sizing import resized, restored
+from linework.drawing.sizing import finding_zoom, resized, restored
 from linework.drawing.style import Style
 from linework.drawing.survey import survey
 from linework.drawing.tiling import GRID, tiled
-from linework.drawing.toning import grained, toned
+from linework.drawing.toning import grained, toned, with_own_hand
 
 # How far each network sees, rounded up to the grid.
 _FINDER_HALO, _PEN_HALO = 144, 32
 _FAINTEST_INK = 14
+_PEN_TRIES, _WIDTH_SLACK = 3, 0.14
+_FINEST_MEASURED = 1.3  # no line on a pixel grid measures less
 
 
 class Extractor:
@@ -47,9 +50,8 @@ class Extractor:
         self.controls = Controls(width, line_px, detail, fill, background)
         self.style = Style.choose(style, None)
         self._device, self._tile = device, max(tile, 4 * GRID)
-        samples = (reference.sample for reference in self.style.references)
-        padded = (np.pad(sample, [(0, -side % GRID) for side in sample.shape]) for sample in samples)
-        self._code = np.mean([self._run("encoder", ink=ink) for ink in padded], axis=0)
+        self._codes: dict[int, np.ndarray] = {}
+        self.style.model.load(device)
 
     @overload
     def __call__(self, picture: np.ndarray) -> np.ndarray: ...
@@ -80,38 +82,67 @@ class Extractor:
     def _run(self, graph: str, **inputs: np.ndarray) -> np.ndarray:
         return self.style.model.run(graph, self._device, **inputs)
 
+    def _code(self, width: float) -> np.ndarray:
+        """The references' code for a pen of this width, worked out once for each third of an octave."""
+        step = round(3 * np.log2(width))
+        if step not in self._codes:
+            samples = (reference.sample_at(2 ** (step / 3)) for reference in self.style.references)
+            padded = (np.pad(sample, [(0, -side % GRID) for side in sample.shape]) for sample in samples)
+            self._codes[step] = np.mean([self._run("encoder", ink=ink) for ink in padded], axis=0)
+        return self._codes[step]
+
     def _draw(self, picture: Picture) -> np.ndarray:
         shape = picture.colour.shape
         look = look_for(self.style, self.controls, shape)
         colour = resized(picture.on(), look.zoom)
         heat, solid_odds, own_ink = self._find(colour, look)
         guide = tracing.guide(heat)
-        ink = toned(grained(self._ink(guide, own_ink, look), look.grain), look.tone)
+        ink = self._ink(guide, own_ink, look)
         if look.fill > 0:
             ink = filled(ink, solid_odds, guide, colour)
         return self._on_background(restored(ink, shape), look.darkness)
 
     def _find(self, colour: np.ndarray, look: Look) -> list[np.ndarray]:
-        context = self._run("surveyor", survey=survey(colour))
+        seen = resized(colour, finding_zoom(colour))
+        context = self._run("surveyor", survey=survey(seen))
         controls = np.array([look.detail, look.fill], np.float32)
 
         def find(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
             return unpacked(self._run("finder", picture=windows[0], context=context, controls=controls))
 
-        return tiled(find, [colour], self._tile, _FINDER_HALO)
+        planes = tiled(find, [seen], self._tile, _FINDER_HALO)
+        if seen is colour:
+            return planes
+        size = (colour.shape[1], colour.shape[0])
+        heat = tracing.enlarged(planes[0], size)
+        return [heat, cv2.resize(planes[1], size), heat]  # the heavy outlines would mislead the pen as own ink
 
     def _ink(self, guide: np.ndarray, own_ink: np.ndarray, look: Look) -> np.ndarray:
-        settings = nib(look.width, look.tone, look.swell, tracing.own_weight(own_ink, guide))
+        """The pen leans towards the picture's own lines. Where that costs the style its width, it draws again."""
+        own_weight, asked = tracing.own_weight(own_ink, guide), look.width
+        for _ in range(_PEN_TRIES):
+            settings = nib(asked, look.tone, look.swell, own_weight)
+            ink = self._pen(guide, own_ink, settings, look.width)
+            ink = grained(with_own_hand(ink, own_ink, guide, own_weight), look.grain)
+            if not (measures := sampled(ink)):
+                return ink
+            shortfall = max(look.width, _FINEST_MEASURED) / measures.width
+            again = float(np.clip(asked * shortfall, THINNEST, 1.4 * THICKEST))
+            if abs(np.log(shortfall)) < _WIDTH_SLACK or again == asked:
+                break
+            asked = again
+        return toned(ink, measures, look.tone)
 
+    def _pen(self, guide: np.ndarray, own_ink: np.ndarray, settings: np.ndarray, width: float) -> np.ndarray:
         def ink(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
             planes = np.stack([*windows, tooth(top, left, windows[0].shape)])
             if not planes[0].any():
                 return planes[:1]
-            return unpacked(self._run("pen", planes=planes, nib=settings, code=self._code))
+            return unpacked(self._run("pen", planes=planes, nib=settings, code=self._code(width)))
 
         drawn = tiled(ink, [guide, own_ink], self._tile, _PEN_HALO)[0]
         # Away from the guide the paper stays bare, whatever the network says.
-        reach = cv2.dilate(guide, np.ones((2 * round(look.width + 2) + 1,) * 2, np.uint8))
+        reach = cv2.dilate(guide, np.ones((2 * round(width + 2) + 1,) * 2, np.uint8))
         return cv2.threshold(drawn, _FAINTEST_INK, 0, cv2.THRESH_TOZERO)[1] & cv2.compare(reach, 0, cv2.CMP_GT)
 
     def _on_background(self, ink: np.ndarray, darkness: float) -> np.ndarray:

@@ -12,7 +12,7 @@ from linework.drawing.style import Style
 
 # A reference's share of solid black, and the finder's `fill` for it: from black areas alone to dark ones too.
 # Less gives none at all, since a low `fill` can fill one eye and leave the other.
-_SOLIDS, _FILL = (0.012, 0.15, 0.4), (0.42, 0.55, 0.7)
+_SOLIDS, _FILL = (0.006, 0.2, 0.45), (0.4, 0.43, 0.7)
 _PIXEL_BLUR = 0.5  # what a pixel's own extent adds to a stroke's squared width
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+_BAND, _SAMPLED_PIXELS = 32, 130_000
+
 
 @dataclass(frozen=True)
 class Measures:
@@ -55,6 +57,12 @@ def measure(ink: np.ndarray) -> Measures | None:
     solid = np.count_nonzero(cv2.distanceTransform(1 - cores, cv2.DIST_L2, 3) <= radius) if cores.any() else 0
     shape = (width, darkness, median_peak / darkness, np.log(heavy / light), min(1, solid / len(y)))
     return Measures(*map(float, shape))
+
+
+def sampled(ink: np.ndarray) -> Measures | None:
+    """The measures of uint8 ink, from evenly spaced bands of it."""
+    every = min(ink.size // _SAMPLED_PIXELS + 1, len(ink) // (4 * _BAND) + 1)
+    return measure(ink[np.arange(len(ink)) // _BAND % every == every // 2] / np.float32(255))
 
 
 def roughness(ink: np.ndarray) -> float:

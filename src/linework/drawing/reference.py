@@ -11,7 +11,7 @@ from linework.drawing.cleaning import clean
 from linework.drawing.errors import LineworkError
 from linework.drawing.measuring import Measures, measure, roughness
 from linework.drawing.reading import Source, name_of, read
-from linework.drawing.sizing import resized, size_of
+from linework.drawing.sizing import resized, restored, size_of
 
 _MEASURING_SIZE = 1400
 _SAMPLE_SIDE = 768
@@ -64,6 +64,17 @@ class Reference:
         top, left = (_busiest(cv2.reduce(edges, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()) for axis in (1, 0))
         window = ink[top : top + _SAMPLE_SIDE, left : left + _SAMPLE_SIDE]
         return np.minimum(window / np.float32(255 * self.measures.darkness), 1)
+
+    def sample_at(self, width: float) -> np.ndarray:
+        """The sample with strokes of about this width, which is how the encoder met references in training."""
+        zoom = width / min(self.measures.width, 5)
+        if 0.8 < zoom < 1.25:
+            return self.sample
+        top, left = (max(0, side - round(_SAMPLE_SIDE / zoom)) // 2 for side in self.sample.shape)
+        window = self.sample[top : len(self.sample) - top, left : self.sample.shape[1] - left]
+        window = window if window.mean() > self.sample.mean() / 3 else self.sample
+        shape = tuple(max(1, round(side * zoom)) for side in window.shape)
+        return restored((window * 255).astype(np.uint8), shape) / np.float32(255)
 
 
 def _busiest(activity: np.ndarray) -> int:

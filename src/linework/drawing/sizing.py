@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
+from linework.drawing.measuring import sampled
 from linework.drawing.nib import THICKEST
 
 _SMALLEST, _LARGE = 400, 1024  # working sizes
 _MOST_ENLARGED_PIXELS = 4e6
+_HEAVY_OUTLINE = 8
 _CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
 
 
@@ -26,6 +28,14 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
     if 0.85 < zoom < 1.2:  # not worth the blur of resampling
         zoom = 1
     return min(zoom, THICKEST / stroke_width)
+
+
+def finding_zoom(colour: np.ndarray) -> float:
+    """Below 1 for a picture with heavy black outlines, which at full size would be traced on both sides."""
+    outlines = sampled(cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT))
+    if outlines and _HEAVY_OUTLINE < outlines.width < size_of(colour.shape) / 25 and outlines.swell < 0.9:
+        return max(0.3, 4.5 / outlines.width)
+    return 1
 
 
 def resized(image: np.ndarray, zoom: float) -> np.ndarray:

@@ -1,13 +1,23 @@
-"""Holds a drawing to its reference's tone and grain."""
+"""Holds a drawing to its reference's tone and grain, and keeps the picture's own hand where that suits."""
 
 import cv2
 import numpy as np
 
-from linework.drawing.measuring import measure
+from linework.drawing.measuring import Measures
 from linework.drawing.nib import tooth
+from linework.drawing.tracing import own_weight
 
 _SLACK = 0.06  # how far the picture's own hand may show
-_BAND, _SAMPLED_PIXELS = 32, 130_000
+
+
+def with_own_hand(ink: np.ndarray, own_ink: np.ndarray, guides: np.ndarray, weight: float) -> np.ndarray:
+    """Where the picture's own lines are about as heavy as the pen's, half of their fine shape is kept."""
+    share = float(np.interp(abs(np.log((weight + 1e-3) / (own_weight(ink, guides) + 1e-3))), (0.25, 0.5), (0.5, 0)))
+    if not share:
+        return ink
+    own = cv2.addWeighted(own_ink, 255 / 235, own_ink, 0, -20 * 255 / 235)
+    near = cv2.compare(cv2.dilate(ink, np.ones((5, 5), np.uint8)), 0, cv2.CMP_GT)
+    return cv2.addWeighted(ink, 1 - share, own & near, share, 0)
 
 
 def grained(ink: np.ndarray, grain: float) -> np.ndarray:
@@ -18,13 +28,8 @@ def grained(ink: np.ndarray, grain: float) -> np.ndarray:
     return cv2.multiply(ink, catch, scale=1 / 128)
 
 
-def toned(ink: np.ndarray, tone: float) -> np.ndarray:
+def toned(ink: np.ndarray, measures: Measures, tone: float) -> np.ndarray:
     """The uint8 ink, levelled so that its median stroke has this tone. Paper and full black stay as they are."""
-    every = min(ink.size // _SAMPLED_PIXELS + 1, len(ink) // (4 * _BAND) + 1)
-    sample = ink[np.arange(len(ink)) // _BAND % every == every // 2]
-    measures = measure(sample / np.float32(255))
-    if not measures:
-        return ink
     drawn = min(measures.tone * measures.darkness, 0.99)
     wanted = np.clip(drawn, tone * (1 - _SLACK), tone * (1 + _SLACK))
     return cv2.LUT(ink, np.rint(np.interp(np.arange(256) / 255, (0, drawn, 1), (0, wanted, 1)) * 255).astype(np.uint8))

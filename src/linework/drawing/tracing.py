@@ -79,9 +79,25 @@ def guide(heat: np.ndarray) -> np.ndarray:
         return band
     # Among sure strokes a faint one is most likely a stray; where all are faint, as in a photo, it is not.
     sure = np.interp(cv2.mean(spread, band)[0], *_SURE)
+    band &= cv2.compare(spread, sure, cv2.CMP_GT)
     # A sharp crest counts for more than a high plateau, which is only texture.
     kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -sure), _EVIDENCE)
     return cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept
+
+
+def enlarged(heat: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """The uint8 heat at a larger (width, height), with ridges as narrow as before."""
+    smooth = cv2.GaussianBlur(heat.astype(np.float32), (0, 0), 1)
+
+    def larger(plane: np.ndarray) -> np.ndarray:
+        return cv2.resize(plane, size, interpolation=cv2.INTER_CUBIC)
+
+    # Slope over curvature is the distance to the top of a ridge.
+    distance = cv2.magnitude(*(larger(cv2.Sobel(smooth, -1, x, 1 - x, ksize=1, scale=0.5)) for x in (0, 1)))
+    distance /= larger(cv2.Laplacian(smooth, -1, scale=-1)).clip(0.01)
+    sixteenths = cv2.convertScaleAbs(distance.clip(max=16, out=distance), alpha=16 * size[0] / heat.shape[1])
+    bell = np.exp(-0.5 * (np.arange(256) / 16 / 0.9) ** 2) * 255
+    return cv2.multiply(larger(heat), cv2.LUT(sixteenths, bell.astype(np.uint8)), scale=1 / 255)
 
 
 def own_weight(own_ink: np.ndarray, guides: np.ndarray) -> float:
