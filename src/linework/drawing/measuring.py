@@ -38,10 +38,10 @@ def measure(ink: np.ndarray) -> Measures | None:
     if drawn.size < 8:
         return None
     mask = np.maximum(ink, cv2.GaussianBlur(ink, (3, 3), 0.6)) > max(0.06, 0.25 * np.percentile(drawn, 98))
-    y, x = np.nonzero(mask)
+    y, x = np.divmod(np.flatnonzero(mask), mask.shape[1])
     across = np.stack(_runs(ink, mask))
     down = np.empty_like(across)
-    down[:, np.argsort(x, kind="stable")] = _runs(ink.T, mask.T)
+    down[:, np.argsort(x.astype(np.min_scalar_type(mask.shape[1])), kind="stable")] = _runs(ink.T, mask.T)
     across, down = across[:, :: len(y) // 50_000 + 1], down[:, :: len(y) // 50_000 + 1]
     # A straight stroke that a row crosses in h and a column in v is hv / hypot(h, v) wide, whatever its angle.
     span, mass = across[:2] * down[:2] / np.maximum(np.hypot(across[:2], down[:2]), 1e-6)

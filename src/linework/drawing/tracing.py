@@ -103,5 +103,5 @@ def enlarged(heat: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 def own_weight(own_ink: np.ndarray, guides: np.ndarray) -> float:
     """How heavy the picture's median line is, 0..1. The pen presses harder where a line is heavier than this."""
     stride = 1 + 2 * (guides.size > 250_000)
-    along = cv2.blur(own_ink, (7, 7))[::stride, ::stride][guides[::stride, ::stride] > 220]
+    along = cv2.blur(own_ink, (7, 7))[::stride, ::stride].compress((guides[::stride, ::stride] > 220).ravel())
     return float(np.median(along)) / 255 if along.size else 0.2
