@@ -126,12 +126,13 @@ class Extractor:
             ink = grained(with_own_hand(ink, own_ink, guide, own_weight), look.grain)
             if not (measures := sampled(ink)):
                 return ink
+            ink = toned(ink, measures, look.tone)
             shortfall = max(look.width, _FINEST_MEASURED) / measures.width
             again = float(np.clip(asked * shortfall, THINNEST, 1.4 * THICKEST))
             if abs(np.log(shortfall)) < _WIDTH_SLACK or again == asked:
                 break
             asked = again
-        return toned(ink, measures, look.tone)
+        return ink
 
     def _pen(self, guide: np.ndarray, own_ink: np.ndarray, settings: np.ndarray, width: float) -> np.ndarray:
         def ink(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:

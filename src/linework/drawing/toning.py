@@ -15,8 +15,8 @@ def with_own_hand(ink: np.ndarray, own_ink: np.ndarray, guides: np.ndarray, weig
     share = float(np.interp(abs(np.log((weight + 1e-3) / (own_weight(ink, guides) + 1e-3))), (0.25, 0.5), (0.5, 0)))
     if not share:
         return ink
-    own = cv2.addWeighted(own_ink, 255 / 235, own_ink, 0, -20 * 255 / 235)
-    near = cv2.compare(cv2.dilate(ink, np.ones((5, 5), np.uint8)), 0, cv2.CMP_GT)
+    own = cv2.addWeighted(own_ink, 1.2, own_ink, 0, -0.2 * 255)  # without its haze
+    near = cv2.compare(cv2.dilate(ink, None), 40, cv2.CMP_GT)
     return cv2.addWeighted(ink, 1 - share, own & near, share, 0)
 
 
