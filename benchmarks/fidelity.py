@@ -37,7 +37,7 @@ def style(data: Path, judge: ModuleType) -> None:
     paths = sorted((data / "open/references").rglob("*.png"))
     paths += [sketch for name in OPEN_TESTS for _, sketch in judge.pairs(data / name)]
     references = [(image, stroke(image)) for image in map(Image.open, paths)]
-    for name in PICTURES[::2]:
+    for name in PICTURES[::2]:  # measuring the whole page 137 times is too slow
         picture, ratios = Image.open(data / "open" / name), []
         for reference, (width, darkness) in references:
             apart = _size(picture) / _size(reference)
