@@ -127,9 +127,11 @@ class Extractor:
             if not (measures := sampled(ink)):
                 return ink
             ink = toned(ink, measures, look.tone)
-            shortfall = max(look.width, _FINEST_MEASURED) / measures.width
-            again = float(np.clip(asked * shortfall, THINNEST, 1.4 * THICKEST))
-            if abs(np.log(shortfall)) < _WIDTH_SLACK or again == asked:
+            shortfall = np.log(max(look.width, _FINEST_MEASURED) / measures.width)
+            # The correction eases in, so that two nearly equal references never draw differently.
+            correction = shortfall * np.interp(abs(shortfall), (_WIDTH_SLACK, 1.5 * _WIDTH_SLACK), (0, 0.9))
+            again = float(np.clip(asked * np.exp(correction), THINNEST, 1.4 * THICKEST))
+            if again == asked:
                 break
             asked = again
         return ink
