@@ -9,7 +9,11 @@ import sys
 from pathlib import Path
 
 import fidelity
+import learned
+import paper
+import portraits
 import quality
+import small_stylegan
 import timing
 
 FIGURES = {
@@ -21,6 +25,13 @@ FIGURES = {
     "peers": quality.peer_scores,
     "style": fidelity.style,
     "resolution": fidelity.resolution,
+    "learn": learned.artists,
+    "ablations": paper.ablations,
+    "style-tests": paper.style_tests,
+    "portraits": portraits.artists,
+    "portrait-parts": portraits.parts,
+    "faces": portraits.faces,
+    "stylegan": small_stylegan.whole_path,
 }
 
 if __name__ == "__main__":

@@ -28,3 +28,25 @@ def command(tmp_path, monkeypatch, capsys):
         return stop.value.code or 0, errors.splitlines()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def offline_hub():
+    """Pretrained networks keep their shapes and get random weights, so that nothing is downloaded."""
+    import timm
+    import torch
+
+    def untrained(name, create=timm.create_model, **options):
+        with torch.random.fork_rng():
+            torch.manual_seed(0)
+            return create(name, **options | {"pretrained": False} | ({"depth": 1} if "clip" in name else {}))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(timm, "create_model", untrained)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerator():
+    if state := sys.modules.get("accelerate.state"):
+        state.AcceleratorState._reset_state(True)

@@ -52,3 +52,22 @@ def agreement(a, b, tolerance=2):
     a, b = ink_of(a) > 0.3, ink_of(b) > 0.3
     near = np.ones((2 * tolerance + 1,) * 2, np.uint8)
     return min(cv2.dilate(x.view(np.uint8), near)[y].mean() for x, y in ((a, b), (b, a)))
+
+
+def pair(seed, side=192, wash=False):
+    """Outlined discs and their outlines. With `wash`, the artist also shades every red disc grey."""
+    rng, big = np.random.default_rng(seed), 3 * side
+    colour, lines = Image.new("RGB", (big, big), (205, 225, 235)), Image.new("L", (big, big), 255)
+    for index in range(7):
+        centre, radius, red = tuple(rng.uniform(0.15, 0.85, 2) * big), rng.uniform(0.07, 0.18) * big, index % 2
+        ImageDraw.Draw(colour).circle(centre, radius, (225, 70, 60) if red else (120, 190, 120), (25, 20, 20), 6)
+        ImageDraw.Draw(lines).circle(centre, radius, 150 if red and wash else 255, 0, 6)
+    return colour.reduce(3), lines.reduce(3)
+
+
+def save_pairs(folder, pairs):
+    for index, images in enumerate(pairs):
+        for side, image in zip(("color", "sketch"), images, strict=True):
+            (folder / side).mkdir(parents=True, exist_ok=True)
+            image.save(folder / side / f"{index}.png")
+    return folder

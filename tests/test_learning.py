@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 import torch
 from accelerate import Accelerator
-from accelerate.state import AcceleratorState
 from hypothesis import given
 from hypothesis import strategies as st
-from pictures import agreement, ink_of, patch, scene, sketch
+from pictures import agreement, ink_of, pair, patch, save_pairs, scene, sketch
 from PIL import Image, ImageDraw
 
 import linework
@@ -28,11 +27,6 @@ from linework.learning.synthesis.pens import PenStyle, self_reference
 from linework.learning.synthesis.scenes import Scenes
 
 SEEDS = st.integers(0, 10**6)
-
-
-@pytest.fixture(autouse=True)
-def fresh_accelerator():
-    AcceleratorState._reset_state(True)
 
 
 @pytest.fixture(scope="module")
@@ -78,8 +72,8 @@ def test_a_scene_depends_on_its_seed_alone(scenes, seed):
     assert np.array_equal(a.layers, b.layers) and np.isfinite(a.survey).all() and np.isfinite(a.sheet.strokes).all()
 
 
-def test_the_perceptual_loss_is_zero_only_for_the_truth():
-    loss, ink = Perceptual(torch.device("cpu"), pretrained=False), torch.from_numpy(ink_of(sketch(side=64)))[None, None]
+def test_the_perceptual_loss_is_zero_only_for_the_truth(offline_hub):
+    loss, ink = Perceptual(torch.device("cpu")), torch.from_numpy(ink_of(sketch(side=64)))[None, None]
     assert loss(ink, ink) == 0 < loss(ink.flip(3), ink)
 
 
@@ -105,15 +99,8 @@ def test_training_lowers_the_loss_and_resumes_exactly(scenes, tmp_path, monkeypa
     assert all(torch.equal(a, b) for a, b in zip(whole.parameters(), resumed.parameters(), strict=True))
 
 
-def pairs(folder):
-    for side, image in (("color", scene()), ("sketch", sketch())):
-        (folder / side).mkdir(parents=True)
-        image.save(folder / side / "a.png")
-    return folder
-
-
 def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_path):
-    run = ("train", pairs(tmp_path / "pairs"), "-o", "run", "--preset", "smoke", "--device", "cpu")
+    run = ("train", save_pairs(tmp_path / "pairs", [pair(0, 320)]), "-o", "run", "--preset", "smoke", "--device", "cpu")
     assert command(*run)[0] == 0
     assert json.loads(Path("run/config.json").read_text())["finder"]["steps"] == 20
     assert Image.open("run/finder.png").width > 0 and Image.open("run/pen.png").width > 0
@@ -141,9 +128,3 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
     assert np.allclose(onnx("encoder", ink=ink), code, atol=1e-4)
     assert np.allclose(unpacked(onnx("finder", picture=picture, context=context, controls=controls)), found, atol=1.01)
     assert np.allclose(unpacked(onnx("pen", planes=planes, nib=nib, code=code)), drawn, atol=1.01)
-
-
-def test_unmatched_pairs_are_named(command, tmp_path):
-    scene().save(pairs(tmp_path / "pairs") / "color/lonely.jpg")
-    code, lines = command("train", "pairs", "-o", "run", "--preset", "smoke")
-    assert code == 1 and "lonely.jpg" in lines[-1]

@@ -13,6 +13,7 @@ from PIL import Image
 from linework import LineworkError, Style, extract
 from linework.drawing.model import Model
 from linework.drawing.style import BUILT_IN, style_path
+from linework.drawing.stylefile import VERSION
 
 
 def rewritten(source, target, **header):
@@ -50,7 +51,7 @@ def test_a_style_supplies_the_model_and_a_reference_the_look(tmp_path):
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
     with pytest.raises(LineworkError, match=r"new\.style.*newer.*upgrade"):
-        Style.load(rewritten(style_path("ink"), tmp_path / "new.style", version=2))
+        Style.load(rewritten(style_path("ink"), tmp_path / "new.style", version=VERSION + 1))
 
 
 @pytest.mark.parametrize("header", [{"version": "x"}, {"references": 7}, {"references": None}, {"model": True}])

@@ -8,7 +8,9 @@ import numpy as np
 from PIL import Image
 
 from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import Extractor
+from linework.drawing.extractor import METHODS, Extractor
+from linework.drawing.extras import needing
+from linework.drawing.methods.method import Method
 from linework.drawing.reading import Source
 from linework.drawing.style import Style
 
@@ -16,6 +18,15 @@ __all__ = ["Extractor", "LineworkError", "Style", "extract"]
 
 _References = Source | Sequence[Source] | None
 _Style = Style | str | os.PathLike[str] | None
+
+
+def _stylegan(*arguments: Any) -> Method:
+    with needing("train", "a StyleGAN2 style"):
+        from linework.learning.portrait.stylegan_method import StyleGan
+    return StyleGan(*arguments)
+
+
+METHODS["stylegan"] = _stylegan
 
 
 @overload

@@ -23,7 +23,7 @@ def _brightest(colour: np.ndarray) -> np.ndarray:
     return np.maximum.reduce(cv2.split(colour))
 
 
-def _dark_on_light(picture: Picture) -> np.ndarray:
+def dark_on_light(picture: Picture) -> np.ndarray:
     paper = 255
     if picture.alpha is not None and picture.alpha.mean() < 128:
         marks = _brightest(picture.colour)[picture.alpha > picture.alpha.max() // 2]
@@ -46,11 +46,14 @@ def _paper(small: np.ndarray) -> np.ndarray:
     return (light[..., None] * tint).clip(1, 255)
 
 
-def _refuse_painting(marks: np.ndarray) -> bool:
-    """marks: (H, W, 3), how much of each colour the ink takes from the paper. Returns whether the ink is coloured."""
+def _kind(marks: np.ndarray) -> tuple[bool, bool]:
+    """Whether the ink is coloured, and whether this is a painting.
+
+    marks: (H, W, 3), how much of each colour the ink takes from the paper.
+    """
     strength = _brightest(marks)
     if np.ptp(strength) < 0.1:
-        return False
+        return False, False
     hue = marks[strength > 0.3 * strength.max()].mean(axis=0).clip(0)
     hue /= np.linalg.norm(hue)
     other_colour = np.linalg.norm(marks - (marks @ hue)[..., None] * hue, axis=2) > 0.09
@@ -59,9 +62,7 @@ def _refuse_painting(marks: np.ndarray) -> bool:
         cv2.erode(area.view(np.uint8), _square(side)).mean() for area, side in ((other_colour, 3), (shade, 7))
     )
     coloured = bool(hue.min() < 0.75 * hue.max())
-    if colours > 0.012 or shading > (0.06 if coloured else 0.25) or (strength < 0.1).mean() < 0.15:
-        raise LineworkError("a reference must be line art, and this looks like a colour painting or a photo")
-    return coloured
+    return coloured, colours > 0.012 or shading > (0.06 if coloured else 0.25) or (strength < 0.1).mean() < 0.15
 
 
 def _without_table(ink: np.ndarray) -> np.ndarray:
@@ -75,13 +76,15 @@ def _without_table(ink: np.ndarray) -> np.ndarray:
     return ink * (1 - cv2.resize(table, ink.shape[::-1], interpolation=cv2.INTER_NEAREST))
 
 
-def clean(picture: Picture) -> np.ndarray:
-    """(H, W) uint8 ink, 0 for bare paper."""
-    colour = _dark_on_light(picture)
+def clean(picture: Picture, any_shading: bool = False) -> np.ndarray:
+    """(H, W) uint8 ink, 0 for bare paper. A painting is refused, unless `any_shading`."""
+    colour = dark_on_light(picture)
     small = _glance(colour)
     is_white = (small.min(axis=2) >= 252).mean() > 0.3
     paper = np.full(small.shape, 255, np.float32) if is_white else _paper(small)
-    coloured = _refuse_painting(1 - small / paper)
+    coloured, is_painting = _kind(1 - small / paper)
+    if is_painting and not any_shading:
+        raise LineworkError("a reference must be line art, and this looks like a colour painting or a photo")
     if not is_white:
         colour = cv2.divide(colour, cv2.resize(np.rint(paper).astype(np.uint8), colour.shape[1::-1]), scale=240)
     level = np.minimum.reduce(cv2.split(colour)) if coloured else cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)

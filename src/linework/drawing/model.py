@@ -17,24 +17,50 @@ import onnxruntime
 from linework.drawing.errors import LineworkError
 
 Device = Literal["auto", "cpu", "cuda"]
-GRAPHS = ("surveyor", "finder", "encoder", "pen")
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 onnxruntime.disable_telemetry_events()
 
 
+@dataclass(frozen=True)
+class Kind:
+    graphs: tuple[str, ...]
+    takes_references: bool
+    facts: tuple[str, ...] = ()  # the positive numbers that its method needs besides
+    tensors: tuple[str, ...] = ()  # weights for torch, as safetensors
+
+
+KINDS = {
+    "traced": Kind(("surveyor", "finder", "encoder", "pen"), True),
+    "freehand": Kind(("surveyor", "finder"), False, ("size", "zoom")),
+    "ref2sketch": Kind(("generator",), True),
+    "portrait": Kind(("faces", "portrait"), False, ("units", "above", "size")),
+    "stylegan": Kind(
+        ("faces",), False, ("units", "above", "size", "inversion_steps"), ("generator", "sketcher", "directions")
+    ),
+}
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     graphs: Mapping[str, bytes] = field(repr=False)
+    kind: str = "traced"
+    facts: Mapping[str, float] = field(default_factory=dict)
+    tensors: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     _sessions: dict[tuple[str, Device], onnxruntime.InferenceSession] = field(default_factory=dict, repr=False)
 
     @staticmethod
     @cache
     def shipped() -> "Model":
-        return Model({name: (files("linework.drawing") / "weights" / f"{name}.onnx").read_bytes() for name in GRAPHS})
+        folder = files("linework.drawing") / "weights"
+        return Model({name: (folder / f"{name}.onnx").read_bytes() for name in KINDS["traced"].graphs})
+
+    @property
+    def takes_references(self) -> bool:
+        return KINDS[self.kind].takes_references
 
     def load(self, device: Device) -> None:
-        for graph in GRAPHS:
+        for graph in self.graphs:
             if (graph, device) not in self._sessions:
                 self._sessions[graph, device] = _session(self.graphs[graph], device)
 

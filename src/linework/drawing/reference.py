@@ -1,6 +1,5 @@
 """A reference sketch: its cleaned pixels, and the line weight and solid blacks that it asks for."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +10,7 @@ from linework.drawing.cleaning import clean
 from linework.drawing.errors import LineworkError
 from linework.drawing.measuring import Measures, measure, roughness
 from linework.drawing.reading import Source, name_of, read
-from linework.drawing.sizing import resized, restored, size_of
+from linework.drawing.sizing import pen_scale, resized, restored, size_of
 
 _MEASURING_SIZE = 1400
 _SAMPLE_SIDE = 768
@@ -44,10 +43,9 @@ class Reference:
         return cls(ink, replace(measures, width=measures.width / zoom))
 
     def width_for(self, size: float, always_scale: bool) -> float:
-        """Stroke width on a picture of this size: the same pen within 2x, in proportion from 4x apart."""
+        """Stroke width on a picture of this size."""
         ratio = size / size_of(self.ink.shape)
-        blend = 1 if always_scale else min(1, max(0, abs(math.log2(ratio)) - 1))
-        return self.measures.width * ratio ** (blend * blend * (3 - 2 * blend))
+        return self.measures.width * (ratio if always_scale else pen_scale(ratio))
 
     @cached_property
     def grain(self) -> float:

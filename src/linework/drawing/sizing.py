@@ -1,5 +1,7 @@
 """The scale at which a picture is drawn, and the way back to its own size."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -18,11 +20,21 @@ def size_of(shape: tuple[int, ...]) -> float:
     return (short * min(long, 2 * short)) ** 0.5
 
 
+def pen_scale(ratio: float) -> float:
+    """How much wider the pen is on a picture this many times the size: the same within 2x, in proportion from 4x."""
+    blend = min(1, max(0, abs(math.log2(ratio)) - 1))
+    return ratio ** (blend * blend * (3 - 2 * blend))
+
+
+def most_zoom(shape: tuple[int, ...]) -> float:
+    return max(1, min(3, (_MOST_ENLARGED_PIXELS / (shape[0] * shape[1])) ** 0.5))
+
+
 def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
     """Small pictures are enlarged. Large ones are reduced, but no further than the pen's own width hides."""
     size = size_of(shape)
     if size < _SMALLEST:
-        zoom = max(1, min(_SMALLEST / size, 3, (_MOST_ENLARGED_PIXELS / (shape[0] * shape[1])) ** 0.5))
+        zoom = min(_SMALLEST / size, most_zoom(shape))
     else:
         zoom = min(1, max(_LARGE / size, _CLEAR_STROKE / stroke_width))
     if 0.85 < zoom < 1.2:  # not worth the blur of resampling

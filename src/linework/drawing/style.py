@@ -52,11 +52,18 @@ class Style:
         if reference is None:
             return style if isinstance(style, Style) else cls.load("ink" if style is None else style)
         own_model = None if style is None else cls.choose(style, None).own_model
+        if own_model and not own_model.takes_references:
+            raise LineworkError("this style draws in the hand that it learned, and takes no reference")
         return replace(cls.from_reference(reference), own_model=own_model)
 
     @property
     def model(self) -> Model:
         return self.own_model or Model.shipped()
+
+    @property
+    def is_bare_model(self) -> bool:
+        """True of what `linework train` makes, which has a built-in look only as a stand-in for a reference."""
+        return self.own_model is not None and self.scales_with_size
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         with atomic(Path(path), overwrite) as file:

@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from linework.drawing.atomic import refuse_existing, sweep
-from linework.drawing.errors import LineworkError
+from linework.drawing.errors import LineworkError, NoFaceError
 from linework.drawing.extractor import Extractor
 from linework.drawing.reading import read
 from linework.drawing.writing import check_format, origin_of, write
@@ -45,6 +45,8 @@ def run(plan: Plan, extractor: Extractor, overwrite: bool = False) -> Iterator[O
             with drawing:
                 result = extractor.draw(picture)
             write(result, task.target, overwrite, origin(task))
+        except NoFaceError as error:
+            return Outcome(task, error=f"{task.source}: {error}")
         except LineworkError as error:
             return Outcome(task, error=str(error))
         except OSError as error:

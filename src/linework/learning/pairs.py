@@ -1,35 +1,125 @@
-"""Finds the pictures and pairs in training folders."""
+"""Pairs of a picture and its sketch, found and read as people keep them."""
 
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
+from typing import TypeVar
 
+import cv2
+import numpy as np
+
+from linework.drawing.cleaning import clean
 from linework.drawing.errors import LineworkError
-from linework.drawing.reading import is_picture_name
+from linework.drawing.reading import is_picture_name, read
+from linework.drawing.sizing import resized, size_of
+from linework.learning.registration import UNMOVED, moved, placement_of
+
+Say = Callable[[str], None]  # tells the user one line
+Files = tuple[Path, Path]  # the picture and its sketch
+Kept = TypeVar("Kept")
+_LEAST_LIKENESS, _SHARE_OF_USUAL = 0.1, 0.35
+_LARGEST_SIZE = 1200
+_PROPORTIONS = 0.06  # how far they may differ, as a scan's margins make them
+
+
+@dataclass(frozen=True)
+class Pair:
+    files: Files
+    colour: np.ndarray  # (H, W, 3) uint8
+    ink: np.ndarray  # (H, W) uint8, 0 is bare paper; registered
+    size: float  # of the picture in its file, which may be larger than here
+    was_moved: bool
+    likeness: float  # see `placement_of`
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    found = sorted(filter(is_picture_name, folder.rglob("*")))
+    shown = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    found = sorted(filter(is_picture_name, shown))
     if not found:
         raise LineworkError(f"{folder}: no pictures found")
     return found
 
 
-def pairs_in(folder: Path) -> list[tuple[Path, Path]]:
-    """(colour, sketch) files matched by stem, from every `color/` and `sketch/` at or below the folder."""
-    sets = sorted(color.parent for color in folder.rglob("color") if (color.parent / "sketch").is_dir())
-    if not sets:
+def pairs_in(folder: Path, say: Say) -> list[Files]:
+    """Files matched by stem, from every `color/` and `sketch/` at or below the folder. Lone files are named."""
+    sides = {(side.parent, side.name.casefold()): side for side in folder.rglob("*/")}
+    roots = sorted(root for root, name in sides if name == "color" and (root, "sketch") in sides)
+    if not roots:
         raise LineworkError(f"{folder}: expected the folders color/ and sketch/ in it")
     pairs = []
-    for root in sets:
-        colors, sketches = (_by_stem(root / side) for side in ("color", "sketch"))
-        if unmatched := [str((colors | sketches)[stem]) for stem in sorted(colors.keys() ^ sketches.keys())]:
-            raise LineworkError(f"no partner with the same stem for {', '.join(unmatched)}")
-        pairs += [(color, sketches[stem]) for stem, color in colors.items()]
+    for root in roots:
+        colors, sketches = (by_stem(sides[root, name]) for name in ("color", "sketch"))
+        for stem in sorted(colors.keys() ^ sketches.keys()):
+            say(f"leaving out {(colors | sketches)[stem]}: no partner with the same stem")
+        pairs += [(color, sketches[stem]) for stem, color in colors.items() if stem in sketches]
+    if not pairs:
+        raise LineworkError(f"{folder}: no picture in color/ has a sketch with the same stem")
     return pairs
 
 
-def _by_stem(folder: Path) -> dict[str, Path]:
+def stem_of(path: Path, folder: Path) -> str:
+    return unicodedata.normalize("NFC", str(path.relative_to(folder).with_suffix(""))).casefold()
+
+
+def by_stem(folder: Path) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for path in pictures_in(folder):
-        if (first := found.setdefault(str(path.relative_to(folder).with_suffix("")).casefold(), path)) != path:
+        if (first := found.setdefault(stem_of(path, folder), path)) != path:
             raise LineworkError(f"{first} and {path} have the same stem")
     return found
+
+
+def manageable(pixels: np.ndarray) -> np.ndarray:
+    return resized(pixels, min(1, _LARGEST_SIZE / (pixels.shape[0] * pixels.shape[1]) ** 0.5))
+
+
+def check_proportions(files: Files, picture: tuple[int, ...], sketch: tuple[int, ...]) -> None:
+    if abs(np.log(picture[0] * sketch[1] / (picture[1] * sketch[0]))) > _PROPORTIONS:
+        raise LineworkError(f"{files[1]}: its proportions differ from those of {files[0].name}")
+
+
+def read_pair(files: Files) -> Pair:
+    whole, ink = read(files[0]).on(), clean(read(files[1]), any_shading=True)
+    check_proportions(files, whole.shape, ink.shape)
+    if np.count_nonzero(ink > 25) < 8:
+        raise LineworkError(f"{files[1]}: the page is blank")
+    colour = manageable(whole)
+    ink = cv2.resize(
+        ink, colour.shape[1::-1], interpolation=cv2.INTER_AREA if len(ink) > len(colour) else cv2.INTER_CUBIC
+    )
+    placement, likeness = placement_of(colour, ink)
+    if likeness < _LEAST_LIKENESS:
+        raise LineworkError(_misaligned(files))
+    was_moved = placement is not UNMOVED
+    return Pair(files, colour, moved(ink, placement) if was_moved else ink, size_of(whole.shape), was_moved, likeness)
+
+
+def _misaligned(files: Files) -> str:
+    return f"{files[1]}: its lines do not line up with {files[0].name}"
+
+
+def read_pairs(pairs: Iterable[Files], say: Say, keep: Callable[[Pair], Kept]) -> list[Kept]:
+    """What `keep` takes from each pair that can be used. The others are named."""
+    kept: dict[Files, Kept] = {}
+    folders: dict[Path, dict[Files, float]] = defaultdict(dict)
+    shifted = []
+    for files in pairs:
+        try:
+            pair = read_pair(files)
+        except LineworkError as error:
+            say(f"leaving out {error}")
+            continue
+        kept[files], folders[files[1].parent][files] = keep(pair), pair.likeness
+        shifted += [files] * pair.was_moved
+    # Freehand portraits all fit loosely, and traced lines all tightly, so a pair is judged by its neighbours too.
+    for likenesses in folders.values():
+        least = _SHARE_OF_USUAL * np.median(list(likenesses.values()))
+        for files in (files for files, likeness in likenesses.items() if likeness < least):
+            say(f"leaving out {_misaligned(files)}")
+            del kept[files]
+    if names := [files[1].name for files in shifted if files in kept]:
+        say(f"registered {len(names)} of {len(kept)} sketches to their pictures: {shorten(', '.join(names), 120)}")
+    return list(kept.values())

@@ -63,7 +63,9 @@ class PenLesson(Lesson):
         }
         if self._perceptual:
             few = max(1, len(ink) // 3)
-            losses["perceptual"] = 0.3 * self._perceptual(raw[:few].clamp(0, 1), target[:few])
+            # Halved, as a reader sees a page from a step away.
+            halves = (functional.avg_pool2d(each[:few].clamp(0, 1), 2) for each in (raw, target))
+            losses["perceptual"] = 0.3 * self._perceptual(*halves)
         return losses
 
     def preview(self, batch: Batch) -> Tensor:

@@ -3,28 +3,33 @@
 import timm
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-_TAPS = (3, 8, 15)  # relu1_2, relu2_2 and relu3_3
+from linework.learning.hub import fetching
+
+RELUS = (3, 8, 15, 22, 29)  # the last activation at each of VGG's five scales
+
+
+def vgg16() -> nn.Module:
+    with fetching("timm/vgg16.tv_in1k"):
+        return timm.create_model("vgg16.tv_in1k", pretrained=True).get_submodule("features")
 
 
 class Perceptual:
-    """Not a module, so that VGG's weights stay out of checkpoints."""
+    """Compares VGG's first `scales`. Not a module, so that VGG's weights stay out of checkpoints."""
 
-    def __init__(self, device: torch.device, pretrained: bool = True) -> None:
-        features = timm.create_model("vgg16.tv_in1k", pretrained=pretrained).get_submodule("features")
-        layers = nn.Sequential(*list(features.children())[: _TAPS[-1] + 1]).requires_grad_(False)
+    def __init__(self, device: torch.device, scales: int = 3) -> None:
+        layers = nn.Sequential(*list(vgg16().children())[: RELUS[scales - 1] + 1]).requires_grad_(False)
         self._layers = layers.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def _activations(self, ink: Tensor) -> list[Tensor]:
-        x, taps = (2.3 - 4.4 * ink).expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last), []
+    def _activations(self, x: Tensor) -> list[Tensor]:
+        x, taps = x.expand(-1, 3, -1, -1).contiguous(memory_format=torch.channels_last), []
         for index, layer in enumerate(self._layers):
             x = layer(x)
-            if index in _TAPS:
+            if index in RELUS:
                 taps.append(x)
         return taps
 
     def __call__(self, ink: Tensor, truth: Tensor) -> Tensor:
-        """Both (B, 1, H, W) in 0..1. They are halved first, as a reader sees a page from a step away."""
-        ours, theirs = (self._activations(functional.avg_pool2d(each, 2)) for each in (ink, truth))
+        """Both (B, 1, H, W) in 0..1."""
+        ours, theirs = (self._activations(2.3 - 4.4 * each) for each in (ink, truth))
         return torch.stack([(a - b).abs().mean().float() for a, b in zip(ours, theirs, strict=True)]).mean()

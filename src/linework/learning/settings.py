@@ -1,9 +1,12 @@
 """Everything that decides a training run. It is saved with the run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any, Literal
 
 from linework.drawing.errors import LineworkError
+
+Attention = Literal["all", "correspondence", "none"]
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,51 @@ class Settings:
     seed: int = 0
 
 
-PRESETS = {
+@dataclass(frozen=True)
+class Ref2SketchSettings:
+    """The paper's values. Its ablations are `attention`, `sparse` and `perceptual`."""
+
+    epochs: int = 1500
+    steps: int | None = None  # in place of the epochs
+    batch: int = 4
+    crop: int = 256  # of a picture that is first resized to 256 x 256
+    learning_rate: float = 2e-4
+    attention: Attention = "all"
+    sparse: float = 0.1
+    perceptual: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.crop % 8 or not 32 <= self.crop <= 256:
+            raise LineworkError(f"the crop must be a multiple of 8 from 32 to 256, not {self.crop}")
+        if not 0 <= self.sparse < 1e6:
+            raise LineworkError(f"the sparse weight must be 0 or more, not {self.sparse}")
+        if self.sparse and self.attention == "none":
+            raise LineworkError("the sparse loss acts on attention, so --attention none takes no --sparse")
+
+    def schedule(self, pairs: int, processes: int) -> Schedule:
+        steps = self.steps or -(-self.epochs * pairs // (self.batch * processes))
+        return Schedule(steps, self.batch, self.crop, self.learning_rate)
+
+
+PRESETS: dict[str, Settings | Ref2SketchSettings] = {
     "default": Settings(finder=Schedule(38_000, 8, 144, 2e-3), pen=Schedule(9_500, 8, 96, 2e-3)),
     "smoke": Settings(finder=Schedule(20, 2, 64, 2e-3), pen=Schedule(20, 2, 64, 2e-3), perceptual=False, window=4),
+    "ref2sketch": Ref2SketchSettings(),
 }
 
 
-def preset_settings(
-    name: str, finder_steps: int | None = None, pen_steps: int | None = None, seed: int = 0
-) -> Settings:
+def preset_settings(name: str, **overrides: Any) -> Settings | Ref2SketchSettings:
+    """The preset with every override that is not None."""
     if name not in PRESETS:
         raise LineworkError(f"no preset named {name!r}; choose from {', '.join(PRESETS)}")
     preset = PRESETS[name]
-    finder = replace(preset.finder, steps=finder_steps or preset.finder.steps)
-    return replace(preset, finder=finder, pen=replace(preset.pen, steps=pen_steps or preset.pen.steps), seed=seed)
+    given = {key: value for key, value in overrides.items() if value is not None}
+    for stage in ("finder", "pen") if isinstance(preset, Settings) else ():
+        if steps := given.pop(f"{stage}_steps", None):
+            given[stage] = replace(getattr(preset, stage), steps=steps)
+    if foreign := sorted(given.keys() - {field.name for field in fields(preset)}):
+        raise LineworkError(f"the preset {name} takes no --{foreign[0].replace('_', '-')}")
+    if given.get("attention") == "none":
+        given.setdefault("sparse", 0.0)
+    return replace(preset, **given)

@@ -1,6 +1,5 @@
-"""A whole run: prepare the material, train the finder, train the pen, export."""
+"""A whole run from scratch: prepare the material, train, export."""
 
-import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -8,70 +7,72 @@ import cv2
 import torch
 from accelerate import Accelerator
 
-from linework.drawing.atomic import atomic
 from linework.drawing.errors import LineworkError
-from linework.drawing.model import Device
+from linework.drawing.model import Device, Model
 from linework.drawing.style import Style
-from linework.learning.export import export
+from linework.learning import export, run_folder
 from linework.learning.finder_lesson import FinderLesson
-from linework.learning.loop import fit
+from linework.learning.loop import accelerator_for, fit
+from linework.learning.pairs import Say, pairs_in, read_pairs
 from linework.learning.pen_lesson import PenLesson
 from linework.learning.perceptual import Perceptual
-from linework.learning.settings import Material, Settings
+from linework.learning.ref2sketch_lesson import Ref2SketchLesson, greys
+from linework.learning.settings import Material, Ref2SketchSettings, Settings
 from linework.learning.synthesis.crops import SceneStream
-from linework.learning.synthesis.library import prepare
+from linework.learning.synthesis.library import is_held_out, prepare
 from linework.learning.synthesis.scenes import Scenes
 
 
-def _accelerator(device: Device) -> Accelerator:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise LineworkError("torch finds no CUDA device")
-    on_cpu = device == "cpu" or not torch.cuda.is_available()
-    # Without hardware for it, bfloat16 is many times slower than float32.
-    has_bfloat16 = torch.cpu._is_avx512_bf16_supported() if on_cpu else torch.cuda.is_bf16_supported(False)
-    return Accelerator(cpu=on_cpu, mixed_precision="bf16" if has_bfloat16 else "no")
+def train(
+    material: Material, settings: Settings | Ref2SketchSettings, run: Path, say: Say, device: Device = "auto"
+) -> None:
+    """Leaves `model.style`, checkpoints, logs and preview sheets in `run`. Calling it again resumes."""
+    accelerator = accelerator_for(device)
+    say = say if accelerator.is_main_process else lambda _: None
+    run_folder.check(run, asdict(material) | asdict(settings))
+    accelerator.wait_for_everyone()
+    cv2.setNumThreads(torch.get_num_threads())
+    if isinstance(settings, Settings):
+        model = _finder_and_pen(material, settings, run, accelerator, say)
+    else:
+        model = _ref2sketch(material, settings, run, accelerator, say)
+    if accelerator.is_main_process:
+        replace(Style.load("ink"), own_model=model).save(run / "model.style", overwrite=True)
+        say(f"wrote {run / 'model.style'}")
+    accelerator.end_training()
 
 
-def _config(material: Material, settings: Settings, run: Path) -> str:
-    """The run's settings as JSON. A folder may hold only this same run, though its steps may change."""
-    config = json.dumps({**asdict(material), **asdict(settings)}, indent=1, default=lambda path: str(path.resolve()))
-    if not (run / "config.json").exists():
-        if any(path.name != "sheets" for path in run.glob("*")):
-            raise LineworkError(f"{run}: holds other files; choose a new or empty folder")
-        return config
-    try:
-        saved, wanted = (
-            json.loads(text, object_hook=lambda table: table | {"steps": 0})
-            for text in ((run / "config.json").read_bytes(), config)
-        )
-    except ValueError:
-        raise LineworkError(f"{run / 'config.json'}: not the settings of a run") from None
-    if changed := [key for key in wanted if saved.get(key) != wanted[key]]:
-        raise LineworkError(f"{run}: holds a run with other settings ({', '.join(changed)}); choose another folder")
-    return config
-
-
-def train(material: Material, settings: Settings, run: Path, device: Device = "auto") -> None:
-    """Leaves `model.style`, checkpoints and preview sheets in `run`. Calling it again resumes."""
-    accelerator = _accelerator(device)
+def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Model:
     with accelerator.main_process_first():
-        config = _config(material, settings, run)
-        training, validation = prepare(material, run / "sheets")
-        with atomic(run / "config.json") as file:
-            file.write(config.encode())
+        training, validation = prepare(material, run / "sheets", say)
+        run_folder.claim(run, asdict(material) | asdict(settings))
         # Fetched now, so that a missing download does not stop the run hours in.
         perceptual = Perceptual(accelerator.device) if settings.perceptual else None
     streams = (
         SceneStream(Scenes(training), (settings.seed, accelerator.process_index), settings.window),
         SceneStream(Scenes(validation), (0,), settings.window),
     )
-    cv2.setNumThreads(torch.get_num_threads())
     torch.manual_seed(settings.seed)
     finding = FinderLesson(*streams, settings.finder.crop)
     inking = PenLesson(*streams, settings.pen.crop, finding, perceptual)
     fit(finding, settings.finder, accelerator, run / "finder.pt")
     fit(inking, settings.pen, accelerator, run / "pen.pt")
-    if accelerator.is_main_process:
-        model = export(finding.surveyor, finding.finder, inking.encoder, inking.pen)
-        replace(Style.load("ink"), own_model=model).save(run / "model.style", overwrite=True)
-    accelerator.end_training()
+    return export.traced(finding.surveyor, finding.finder, inking.encoder, inking.pen)
+
+
+def _ref2sketch(
+    material: Material, settings: Ref2SketchSettings, run: Path, accelerator: Accelerator, say: Say
+) -> Model:
+    if material != Material(material.pairs):
+        raise LineworkError("the preset ref2sketch learns from pairs alone")
+    files = [pair for folder in material.pairs for pair in pairs_in(folder, say)]
+    if not (pairs := read_pairs(files, say, greys)):
+        raise LineworkError("none of the pairs can be used")
+    training, validation = ([p for i, p in enumerate(pairs) if is_held_out(i) == held] for held in (False, True))
+    with accelerator.main_process_first():
+        perceptual = Perceptual(accelerator.device, scales=4) if settings.perceptual else None
+        run_folder.claim(run, asdict(material) | asdict(settings))
+    torch.manual_seed(settings.seed)
+    lesson = Ref2SketchLesson(training, validation or training, settings, perceptual, accelerator.process_index)
+    fit(lesson, settings.schedule(len(training), accelerator.num_processes), accelerator, run / "ref2sketch.pt")
+    return export.ref2sketch(lesson.generator)

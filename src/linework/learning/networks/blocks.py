@@ -1,4 +1,4 @@
-"""Layers that every network here is built from. None takes statistics of its input, so tiles agree."""
+"""Layers that every network here is built from. In drawing none takes statistics of its input, so tiles agree."""
 
 from itertools import pairwise
 
@@ -47,3 +47,10 @@ def halving(*channels: int) -> nn.Sequential:
     """One halving convolution and ReLU between each pair of widths."""
     steps = pairwise(channels)
     return nn.Sequential(*(layer for a, b in steps for layer in (Conv(a, b, stride=2), nn.ReLU(inplace=True))))
+
+
+def normed(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, leak: float = 0.0) -> nn.Sequential:
+    """Convolution, batch norm and activation, as the papers' networks have it. Export folds the norm away."""
+    activation = nn.LeakyReLU(leak, inplace=True) if leak else nn.ReLU(inplace=True)
+    # Behind a norm the weights' size sets only how fast Adam turns them; this is about the usual 0.02.
+    return nn.Sequential(Conv(inputs, outputs, kernel, stride, gain=0.5), nn.BatchNorm2d(outputs), activation)

@@ -48,14 +48,17 @@ class Finder(nn.Module):
 
     def cells(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
         """The same at half size, with each 2 x 2 cell in four channels."""
-        x2 = self.stem(picture / 64 - 2).relu_()
-        x4 = self.down4(x2)
-        x8 = self.down8(x4)
-        x = self.bottom(self.down16(x8) + self.context(context))
-        x = self.up8(self.rise8(x, x8))
-        x = self.up4(self.rise4(x, x4))
-        x = self.head(self.up2(self.rise2(x, x2)).relu_())
+        x = self.head(self.features(picture, context)[-1][1])
         # Each control moves its logit along a slope that is learned per pixel.
         slopes = (controls * 8 - 4).repeat_interleave(4, dim=1)
         steered = x[:, :8] + x[:, 12:] * slopes
         return torch.cat([steered, x[:, 8:12]], dim=1)
+
+    def features(self, picture: Tensor, context: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """At an eighth, a quarter and half of the size: the features on the way down, and on the way up."""
+        x2 = self.stem(picture / 64 - 2).relu_()
+        x4 = self.down4(x2)
+        x8 = self.down8(x4)
+        y8 = self.up8(self.rise8(self.bottom(self.down16(x8) + self.context(context)), x8))
+        y4 = self.up4(self.rise4(y8, x4))
+        return [(x8, y8), (x4, y4), (x2, self.up2(self.rise2(y4, x2)).relu_())]

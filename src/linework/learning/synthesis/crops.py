@@ -35,7 +35,7 @@ def corner(rng: Generator, scene: Scene, side: int, on_strokes: float = 0.6) -> 
     return top, left
 
 
-def _recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
+def recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
     """Shifts hue, saturation and contrast, but keeps dark things dark."""
     grey = np.tile([0.3, 0.55, 0.15], (3, 1))
     hue = np.eye(3)[rng.permutation(3)] if rng.random() < 0.15 else np.eye(3)
@@ -57,7 +57,7 @@ def finder_example(rng: Generator, layers: np.ndarray, survey: np.ndarray) -> di
     heat, rank, ink, solid, solid_rank, darkness = np.ascontiguousarray(layers[..., 3:].transpose(2, 0, 1))
     dark = ((fill * 255 - darkness.astype(np.float32)) * 32 + 128).clip(0, 255).astype(np.uint8)
     return {
-        "picture": _recoloured(rng, np.ascontiguousarray(layers[..., :3])),
+        "picture": recoloured(rng, np.ascontiguousarray(layers[..., :3])),
         "survey": survey,
         "controls": np.array([detail, fill], np.float32),
         "target": np.stack([heat * (rank <= detail * 255), np.maximum(solid * (solid_rank <= fill * 255), dark), ink]),

@@ -14,7 +14,7 @@ from rich.progress import track
 from linework.drawing.atomic import atomic
 from linework.drawing.errors import LineworkError
 from linework.drawing.reading import read
-from linework.learning.pairs import pairs_in, pictures_in
+from linework.learning.pairs import Files, Say, manageable, pairs_in, pictures_in, read_pair
 from linework.learning.settings import Material
 from linework.learning.synthesis import paint, portraits
 from linework.learning.synthesis import strokes as st
@@ -22,7 +22,6 @@ from linework.learning.synthesis.dissection import dissect
 from linework.learning.synthesis.sheet import Sheet, to_bytes
 from linework.learning.synthesis.teacher import Teacher
 
-_LARGEST_SIZE = 1200
 _HELD_OUT = 16  # one source in this many
 _Recipe = tuple[str, bool, list[Path], Callable[[], Sheet]]  # shelf, whether held out, files, how to make the sheet
 
@@ -40,20 +39,20 @@ def is_held_out(index: int) -> bool:
 
 
 def _pixels(path: Path) -> np.ndarray:
-    pixels = read(path).on()
-    zoom = _LARGEST_SIZE / (pixels.shape[0] * pixels.shape[1]) ** 0.5
-    return cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) if zoom < 1 else pixels.copy()
+    return manageable(read(path).on()).copy()
 
 
-def _pair(color: Path, sketch: Path) -> Sheet:
-    picture, lines = _pixels(color), cv2.cvtColor(_pixels(sketch), cv2.COLOR_RGB2GRAY)
-    if abs(np.log(picture.shape[0] * lines.shape[1] / (picture.shape[1] * lines.shape[0]))) > 0.02:
-        raise LineworkError(f"{sketch}: its proportions differ from those of {color}")
-    lines = cv2.resize(lines, picture.shape[1::-1], interpolation=cv2.INTER_AREA)
-    return dissect(picture, 1 - lines / np.float32(255))
+def _pair(files: Files) -> Sheet:
+    pair = read_pair(files)
+    return dissect(pair.colour.copy(), pair.ink / np.float32(255))
 
 
-def _recipes(material: Material) -> Iterator[_Recipe]:
+def _line_art(path: Path) -> Sheet:
+    picture = _pixels(path)
+    return dissect(picture, 1 - cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) / np.float32(255))
+
+
+def _recipes(material: Material, say: Say) -> Iterator[_Recipe]:
     teacher = cache(lambda: Teacher(material.teacher) if material.teacher else None)
     teacher_files = [material.teacher] if material.teacher else []
 
@@ -70,10 +69,10 @@ def _recipes(material: Material) -> Iterator[_Recipe]:
         calm = read(neutral).on()
         return portraits.portrait(calm if path == neutral else read(path).on(), calm, marks, labeller)
 
-    for index, pair in enumerate(pair for folder in material.pairs for pair in pairs_in(folder)):
-        yield "pairs", is_held_out(index), list(pair), partial(_pair, *pair)
+    for index, pair in enumerate(pair for folder in material.pairs for pair in pairs_in(folder, say)):
+        yield "pairs", is_held_out(index), list(pair), partial(_pair, pair)
     for index, path in enumerate(pictures_in(material.line_art) if material.line_art else []):
-        yield "line_art", is_held_out(index), [path], partial(_pair, path, path)
+        yield "line_art", is_held_out(index), [path], partial(_line_art, path)
     for index, path in enumerate(pictures_in(material.paintings) if material.paintings else []):
         # Cut-out figures would put unlabelled people into the backdrops.
         if read(path).alpha is None:
@@ -85,17 +84,25 @@ def _recipes(material: Material) -> Iterator[_Recipe]:
                 yield "portraits", is_held_out(index), [path], partial(portrait, path, neutral, marks)
 
 
-def prepare(material: Material, store: Path) -> tuple[Library, Library]:
+def prepare(material: Material, store: Path, say: Say) -> tuple[Library, Library]:
     """The training and validation libraries. Sheets already in `store` are not made again."""
     training, validation = Library(), Library()
-    recipes = list(_recipes(material))
+    recipes = list(_recipes(material, say))
     for shelf, held_out, files, make in track(recipes, "Preparing", console=Console(stderr=True), transient=True):
         digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
         path = store / f"{shelf}-{digest[:24]}.npz"
         if not path.exists():
-            sheet = make()
+            try:
+                sheet = make()
+            except LineworkError as error:
+                if shelf != "pairs":
+                    raise
+                say(f"leaving out {error}")
+                continue
             with atomic(path) as file:
                 np.savez(file, **vars(sheet))
         with np.load(path) as arrays:
             getattr(validation if held_out else training, shelf).append(Sheet(**arrays))
+    if not training.pairs:
+        raise LineworkError("none of the pairs can be used")
     return training, validation if validation.pairs else replace(validation, pairs=training.pairs)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
+from linework.drawing.faces import Face
 from linework.learning.synthesis import strokes as st
 from linework.learning.synthesis.sheet import Sheet, disc, to_bytes
 from linework.learning.synthesis.teacher import Teacher, creases, strands
@@ -128,6 +129,17 @@ def landmarks(folder: Path) -> dict[str, np.ndarray]:
     """Each sitter's (189, 2) points in `neutral/`, by file name."""
     points = json.loads((folder / "landmarks.json").read_bytes())["landmarks"]
     return {Path(name).name: np.array(marks, np.float32) for name, marks in points.items()}
+
+
+def regions(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, Face]:
+    """(H, W, 3) uint8 masks of the inner face, the whole sitter and the features; and where the face is."""
+    marks = marks if photo is neutral else _carried(marks, neutral, photo)
+    parts = ([71, 73, 76, 22, 29, 18], [77, 79, 82, 27, 32, 23], [51, 62, 63, 55, 68, 67, 57], _MOUTH)
+    features = np.any([_area(cv2.convexHull(marks[points])[:, 0], photo.shape, 6) for points in parts], axis=0)
+    face = _area(marks[_JAW + _HAIRLINE[::-1]], photo.shape)
+    eyes, mouth = (complex(*marks[points].mean(axis=0)) for points in ([0, 1], [87, 93]))
+    masks = np.dstack([face * 255, _sitter(photo, marks), features * 255]).astype(np.uint8)
+    return masks, Face((eyes + mouth) / 2, mouth - eyes)
 
 
 def portrait(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray, teacher: Teacher) -> Sheet:

@@ -58,7 +58,7 @@ def _dressed(rng: Generator, picture: np.ndarray, original: np.ndarray) -> np.nd
     return paint.over(dyed, cv2.blur(cv2.dilate(white, disc(1)), (3, 3)) / np.float32(255), picture)
 
 
-def _clutter(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
+def clutter(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
     """Patches of every size, which is roughly what foliage and rooms look like out of focus."""
     palette = paint.colours(rng, 4)
     picture = paint.flat(palette[0], shape)
@@ -73,22 +73,32 @@ def _clutter(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.GaussianBlur(picture, (0, 0), paint.log_uniform(rng, 1.2, 6))
 
 
-def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
-    shape, picture = sheet.ink.shape, sheet.picture
-    if rng.random() < 0.3 and np.percentile(picture[sheet.figure > 0, 0], 45) > 130:
+def restyled(rng: Generator, photo: np.ndarray, figure: np.ndarray) -> np.ndarray:
+    """The sitter with other hair and clothes."""
+    picture = photo
+    if rng.random() < 0.3 and np.percentile(picture[figure > 0, 0], 45) > 130:
         picture = _with_fair_hair(rng, picture)
     if rng.random() < 0.7:
         picture = _with_fibres(rng, picture)
-    if rng.random() < 0.75:
-        picture = _dressed(rng, picture, sheet.picture)
-    if (kind := rng.random()) < 0.88:
-        blur = paint.log_uniform(rng, 1, 8)
-        behind = _clutter(rng, shape) if kind < 0.35 else paint.backdrop(rng, shape, paintings, blur)
-        cover = cv2.GaussianBlur(cv2.erode(sheet.figure, disc(1)), (0, 0), paint.log_uniform(rng, 0.5, 2.5))
-        picture = paint.over(picture, cover / np.float32(255), behind)
+    return _dressed(rng, picture, photo) if rng.random() < 0.75 else picture
+
+
+def relit(rng: Generator, picture: np.ndarray) -> np.ndarray:
     punch = rng.uniform(-0.3, 1.0)
     picture = cv2.addWeighted(picture, 1 + punch, cv2.blur(picture, (int(rng.choice([3, 5, 9, 21])),) * 2), -punch, 0)
     curve = (np.arange(256)[:, None] / 255) ** (paint.log_uniform(rng, 0.65, 1.45) * rng.normal(1, 0.07, 3))
     picture = cv2.LUT(picture, (curve[None] * 255).astype(np.uint8))
-    gain = np.exp(paint.clouds(rng, shape, rng.uniform(70, 300)) * rng.uniform(0, 0.35) + rng.uniform(-0.2, 0.2))
-    return replace(sheet, picture=paint.lit(picture, gain))
+    gain = np.exp(
+        paint.clouds(rng, picture.shape, rng.uniform(70, 300)) * rng.uniform(0, 0.35) + rng.uniform(-0.2, 0.2)
+    )
+    return paint.lit(picture, gain)
+
+
+def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
+    shape, picture = sheet.ink.shape, restyled(rng, sheet.picture, sheet.figure)
+    if (kind := rng.random()) < 0.88:
+        blur = paint.log_uniform(rng, 1, 8)
+        behind = clutter(rng, shape) if kind < 0.35 else paint.backdrop(rng, shape, paintings, blur)
+        cover = cv2.GaussianBlur(cv2.erode(sheet.figure, disc(1)), (0, 0), paint.log_uniform(rng, 0.5, 2.5))
+        picture = paint.over(picture, cover / np.float32(255), behind)
+    return replace(sheet, picture=relit(rng, picture))

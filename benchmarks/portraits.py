@@ -1,0 +1,73 @@
+"""Portrait styles on their artists' test pairs, and the face finder against YuNet."""
+
+import time
+from pathlib import Path
+from types import ModuleType
+
+import cv2
+import numpy as np
+from learned import learned_from
+from PIL import Image
+
+from linework.drawing.errors import NoFaceError
+from linework.jobs.learn import portrait_course
+from linework.learning.portrait.settings import Part, PortraitSettings
+
+ARTISTS = ("sksf-a", "fs2k-1", "fs2k-2", "cuhk")
+SHORT = 400  # steps, for each run of the comparison
+
+
+def _score(data: Path, judge: ModuleType, artist: str, pairs: int = 16, steps: int = 0, without: tuple = ()) -> None:
+    name = "-".join(["portrait", artist, str(pairs), *map(str, [steps] * bool(steps)), *without])
+    course = portrait_course(PortraitSettings(without=without))
+    extractor = learned_from(judge.pairs(data / "research" / artist / "train")[:pairs], name, course, steps)
+    rows, seconds = [], []
+    for color, sketch in judge.pairs(data / "research" / artist / "test"):
+        began = time.perf_counter()
+        drawing = extractor(color)
+        seconds.append(time.perf_counter() - began)
+        rows.append(judge.score(drawing, Image.open(sketch)))
+    print("{:40} LPIPS {:.4f}  line F1 {:.3f}  {:.2f} s a photo".format(name, *np.mean(rows, 0), np.median(seconds)))
+
+
+def artists(data: Path, judge: ModuleType) -> None:
+    for artist in ARTISTS:
+        _score(data, judge, artist)
+
+
+def parts(data: Path, judge: ModuleType) -> None:
+    for pairs in (16, 4, 8, 32):
+        _score(data, judge, "fs2k-1", pairs, SHORT)
+    for part in (Part.REGIONS, Part.PRIOR):
+        _score(data, judge, "fs2k-1", 16, SHORT, (part,))
+
+
+def yunet(data: Path, photo: np.ndarray) -> np.ndarray:
+    """Boxes as (left, top, width, height), at a confidence of 0.6."""
+    zoom = 640 / max(photo.shape)
+    small = cv2.resize(photo[..., ::-1], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    square = np.pad(small, [(0, 640 - side) for side in small.shape[:2]] + [(0, 0)])
+    found = cv2.FaceDetectorYN.create(str(data / "models/yunet.onnx"), "", (640, 640), 0.6).detect(square)[1]
+    return np.empty((0, 4)) if found is None else found[:, :4] / zoom
+
+
+def matches(faces: list, boxes: np.ndarray) -> int:
+    """How many of the boxes hold the centre of a face."""
+    return sum(any(0 < f.centre.real - x < w and 0 < f.centre.imag - y < h for f in faces) for x, y, w, h in boxes)
+
+
+def faces(data: Path, judge: ModuleType) -> None:
+    pairs = judge.pairs(data / "research/sksf-a/train")
+    method = learned_from(pairs, "portrait-sksf-a-16", portrait_course(PortraitSettings())).method
+    wild = sorted((data / "research/in-the-wild").glob("*.jpg"))
+    groups = {path.name: [path] for path in wild} | {"bsds": sorted((data / "research/bsds/color").iterdir())}
+    for name, paths in groups.items():
+        counts = []
+        for photo in (np.asarray(Image.open(path).convert("RGB")) for path in paths):
+            try:
+                found = method.faces(photo)
+            except NoFaceError:
+                found = []
+            boxes = yunet(data, photo)
+            counts.append((len(found), len(boxes), matches(found, boxes)))
+        print("{:32} ours {}  YuNet {}  both {}".format(name, *np.sum(counts, axis=0)))

@@ -1,0 +1,102 @@
+"""Runs the whole StyleGAN2 path on a small generator fitted to the London faces, as no pretrained one is at hand."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import nn
+from torch.nn import functional
+
+import linework
+from linework.learning.loop import Lesson, accelerator_for, fit
+from linework.learning.networks.stylegan import Synthesis
+from linework.learning.portrait.face_lesson import sitters_in
+from linework.learning.portrait.views import FFHQ_ABOVE, FFHQ_UNITS, Framing, framed
+from linework.learning.settings import Schedule
+
+RUN = Path("runs/small-stylegan")
+CHANNELS, LATENT, SIDE = (96, 96, 80, 56, 32, 16), 64, 128
+UNSEEN, PAIRS, EXAMPLES = 4, 16, 8  # sitters
+
+
+class Fitting(Lesson):
+    """A latent for each photo and the generator learn together, from a reconstruction loss (Bojanowski et al.)."""
+
+    validation_examples, longest_step = 16, None
+
+    def __init__(self, faces: np.ndarray) -> None:
+        super().__init__()
+        self.synthesis, self._faces = Synthesis(CHANNELS, LATENT), faces / np.float32(127.5) - 1
+        # The photos' principal components are a head start, and put like faces near each other.
+        left, _, _ = torch.pca_lowrank(torch.from_numpy(self._faces[..., ::2, ::2]).flatten(1), LATENT)
+        self.latents = nn.Parameter(0.5 * left * len(faces) ** 0.5)
+        for layer in (self.synthesis.to_rgb1, *self.synthesis.to_rgbs):
+            layer.conv.weight.data *= 0.1
+
+    def optimisers(self):
+        groups = [{"params": self.synthesis.parameters()}, {"params": [self.latents], "share": 0.3}]
+        return [torch.optim.Adam(groups, betas=(0.8, 0.99), fused=True)]
+
+    def example(self, number, validation):
+        rng = np.random.default_rng(number)
+        index = rng.integers(len(self._faces))
+        # Noise on the latent makes the space between the photos hold faces too.
+        noise = rng.normal(0, 0.2 * (not validation), (1, LATENT)).astype(np.float32)
+        return {"face": self._faces[index], "index": np.array(index), "noise": noise}
+
+    def _made(self, batch):
+        w = 0.5 * LATENT**0.5 * functional.normalize(self.latents[batch["index"]])[:, None] + batch["noise"]
+        return self.synthesis(w.expand(-1, self.synthesis.rows, -1))[1]
+
+    def forward(self, batch):
+        miss = self._made(batch) - batch["face"]
+        return {"pixel": miss.abs().mean(), "edges": 2 * sum(miss.diff(dim=axis).square().mean() ** 0.5 for axis in (2, 3))}
+
+    def preview(self, batch):
+        return (torch.cat([batch["face"], self._made(batch)], dim=3) + 1) / 2
+
+
+def _fit_generator(london: Path, checkpoint: Path) -> None:
+    framing = Framing(FFHQ_UNITS, FFHQ_ABOVE, SIDE)
+    sitters = [sitter for person in sitters_in(london)[UNSEEN:] for sitter in person]
+    faces = np.stack([framed(np.dstack([s.photo, s.masks]), s.face, framing, SIDE, None)[:3] for s in sitters])
+    torch.manual_seed(0)
+    lesson = Fitting(np.concatenate([faces, faces[..., ::-1]]))
+    fit(lesson, Schedule(2000, 8, SIDE, 0.03), accelerator_for("auto"), RUN / "fitting.pt")
+    weights = lesson.synthesis.cpu().state_dict()
+    mean = weights.pop("latent_avg")
+    torch.save({"g_ema": weights, "latent_avg": mean, "args": argparse.Namespace(size=SIDE)}, checkpoint)
+
+
+def _linework(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "linework", *map(str, arguments), "--overwrite"], check=True)
+
+
+def whole_path(data: Path, judge: ModuleType) -> None:
+    """The 'artist' is the built-in ink style, widened. Look at the pictures that this leaves in RUN."""
+    london, checkpoint, style = data / "open/faces/london", RUN / "generator.pt", RUN / "small.style"
+    names = sorted(path.name for path in (london / "neutral").glob("*.jpg"))
+    if not checkpoint.exists():
+        _fit_generator(london, checkpoint)
+    for folder in ("pairs/color", "pairs/sketch", "neutral", "smiling"):
+        (RUN / folder).mkdir(parents=True, exist_ok=True)
+    for index, name in enumerate(names[UNSEEN : UNSEEN + PAIRS]):
+        photo = shutil.copyfile(london / ("neutral", "smiling")[index % 2] / name, RUN / "pairs/color" / name)
+        linework.extract(photo, style="ink", width=2, detail=0.35).save((RUN / "pairs/sketch" / name).with_suffix(".png"))
+    for mood, name in ((mood, name) for mood in ("neutral", "smiling") for name in names[-EXAMPLES:]):
+        shutil.copyfile(london / mood / name, RUN / mood / name)
+    if not style.exists():
+        _linework("learn", RUN / "pairs", "--portrait", "--prior", checkpoint, "--inversion-steps", 100, "--steps", 400, "-o", style)
+    direction = ["--from", RUN / "neutral", "--to", RUN / "smiling", "--save-direction", RUN / "smile.safetensors"]
+    for name in names[:2]:
+        outputs = ["-o", RUN / f"{name[:-4]}-sweep.png", "--reconstruction", RUN / f"{name[:-4]}-inverted.png"]
+        _linework("edit", london / "neutral" / name, "-s", style, *direction, "--amount", 1.5, "--sweep", 4, *outputs)
+        direction = ["--directions", RUN / "smile.safetensors", "--smile", 1.5]
+        photo, made, _ = np.hsplit(np.asarray(Image.open(outputs[-1])) / 255, 3)
+        print(f"unseen {name}: inverted at {-10 * np.log10(np.square(photo - made).mean()):.1f} dB")

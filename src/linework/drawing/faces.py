@@ -1,0 +1,116 @@
+"""Finds the faces in a photo, and cuts upright windows around them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from linework.drawing.sizing import resized
+from linework.drawing.tiling import GRID, tiled
+
+# A cell's vote: the logit that a face is centred there; the way to that centre, in the face's units; the log of the
+# unit, in cells; and the direction from eyes to mouth.
+PLANES = 6
+Voter = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) uint8, sides multiples of GRID, to (PLANES, H / GRID, W / GRID)
+
+CLOSE_UP, CLOSE_UP_UNITS = 256, 5.0  # the window in which a candidate is looked at again
+_SCAN, _TILE, _HALO = 500, 640, 48  # the first scan's size, and the tiles of finer ones
+_FINEST_SCAN, _MOST_ZOOM = 2100, 1.6
+_CANDIDATE, _FACE = 0.2, 0.5
+_MOST_CANDIDATES = 120
+
+
+@dataclass(frozen=True)
+class Face:
+    centre: complex  # x + iy, halfway from between the eyes to the mouth
+    down: complex  # from between the eyes to the mouth; its length is the face's unit
+
+    def window(self, side: int, units: float, drop: float = 0.0) -> np.ndarray:
+        """The 2 x 3 map from the photo to an upright square, `units` wide and centred `drop` units below the face."""
+        turn = 1j * side / units / self.down
+        shift = (side - 1) / 2 * (1 + 1j) - turn * (self.centre + drop * self.down)
+        return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+    def moved(self, affine: np.ndarray) -> "Face":
+        eyes, mouth = (complex(*affine @ (p.real, p.imag, 1)) for p in self.centre + self.down * np.array([-0.5, 0.5]))
+        return Face((eyes + mouth) / 2, mouth - eyes)
+
+    def overlaps(self, other: "Face") -> bool:
+        return abs(self.centre - other.centre) < 0.9 * max(abs(self.down), abs(other.down))
+
+
+def warped(
+    image: np.ndarray, affine: np.ndarray, shape: tuple[int, ...], border: int = cv2.BORDER_CONSTANT
+) -> np.ndarray:
+    """`cv2.warpAffine` for a map that keeps angles, without aliasing where it reduces."""
+    zoom = abs(np.linalg.det(affine[:, :2])) ** 0.5
+    if zoom < 0.7:
+        corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4])
+        seen, last = cv2.invertAffineTransform(affine) @ corners, np.array(image.shape[1::-1]) - 1
+        (left, top), (right, bottom) = (
+            end.clip(0, last).astype(int) for end in (seen.min(1) - 4 / zoom, seen.max(1) + 4 / zoom)
+        )
+        part = image[top : bottom + 1, left : right + 1]
+        image = resized(part, zoom)
+        x, y = part.shape[1] / image.shape[1], part.shape[0] / image.shape[0]
+        affine = affine @ [[x, 0, left + (x - 1) / 2], [0, y, top + (y - 1) / 2], [0, 0, 1]]
+    return cv2.warpAffine(image, affine, shape[1::-1], None, cv2.INTER_CUBIC, border)
+
+
+def _peaks(votes: np.ndarray) -> list[tuple[float, Face]]:
+    """Each local peak's odds, and the face that the cells around it agree on."""
+    odds = 1 / (1 + np.exp(-votes[0]))
+    rows, columns = np.indices(odds.shape)
+    down = np.exp(votes[3].clip(-2, 4)) * GRID * np.exp(1j * np.arctan2(votes[5], votes[4]))
+    centre = (columns + 1j * rows) * GRID + (GRID - 1) / 2 * (1 + 1j) + (votes[1] + 1j * votes[2]) * abs(down)
+    found = []
+    for y, x in np.argwhere((odds == cv2.dilate(odds, None)) & (odds > _CANDIDATE)):
+        weight = odds**2 * (abs(centre - centre[y, x]) < 0.5 * abs(down[y, x]))
+        face = Face(*(complex(np.average(each, weights=weight)) for each in (centre, down)))
+        found.append((float(odds[y, x]), face))
+    return found
+
+
+def _scan(vote: Voter, photo: np.ndarray, zoom: float) -> list[tuple[float, Face]]:
+    def spread(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
+        return vote(windows[0]).repeat(GRID, 1).repeat(GRID, 2)
+
+    votes = np.stack([plane[::GRID, ::GRID] for plane in tiled(spread, [resized(photo, zoom)], _TILE, _HALO)])
+    return [
+        (odds, Face((face.centre + 0.5 + 0.5j) / zoom - 0.5 - 0.5j, face.down / zoom)) for odds, face in _peaks(votes)
+    ]
+
+
+def _confirmed(vote: Voter, photo: np.ndarray, face: Face) -> Face | None:
+    """A close look, upright, and another if that moved it much."""
+    expected = Face((CLOSE_UP - 1) / 2 * (1 + 1j), 1j * CLOSE_UP / CLOSE_UP_UNITS)
+    for _ in range(3):
+        window = face.window(CLOSE_UP, CLOSE_UP_UNITS)
+        peaks = _peaks(vote(warped(photo, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE)))
+        if not (peaks := [peak for peak in peaks if peak[1].overlaps(expected)]):
+            return None
+        odds, seen = max(peaks, key=lambda peak: peak[0])
+        face = seen.moved(cv2.invertAffineTransform(window))
+        if abs(seen.down / expected.down - 1) < 0.15:
+            break
+    return face if odds > _FACE else None
+
+
+def find_faces(vote: Voter, photo: np.ndarray) -> list[Face]:
+    """Largest first. The search gets finer for as long as it finds no face, or a small one."""
+    size = (photo.shape[0] * photo.shape[1]) ** 0.5
+    zoom, tried = min(_SCAN / size, _MOST_ZOOM), 0
+    faces: list[Face] = []
+    candidates = _scan(vote, photo, min(zoom, _SCAN / size / 2.5))
+    while True:
+        candidates += _scan(vote, photo, zoom)
+        for _, candidate in sorted(candidates, key=lambda peak: -peak[0]):
+            if tried < _MOST_CANDIDATES and not any(map(candidate.overlaps, faces)):
+                tried += 1
+                if (face := _confirmed(vote, photo, candidate)) and not any(map(face.overlaps, faces)):
+                    faces.append(face)
+        has_small = not faces or min(abs(face.down) for face in faces) * zoom < 1.5 * GRID
+        zoom, candidates = 2 * zoom, []
+        if not has_small or zoom > min(_FINEST_SCAN / size, _MOST_ZOOM):
+            return sorted(faces, key=lambda face: -abs(face.down))

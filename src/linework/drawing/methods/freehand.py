@@ -1,0 +1,28 @@
+"""Draws with a finder that has learned one artist's marks, shading included, and needs no pen."""
+
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from linework.drawing.methods.method import Method
+from linework.drawing.methods.retouching import retouched
+from linework.drawing.methods.traced import found
+from linework.drawing.sizing import most_zoom, pen_scale, resized, size_of
+
+Odds = TypeVar("Odds")
+CONTROLS = (0.5, 0.5)
+
+
+def levels(odds: Odds) -> Odds:
+    """The finder's odds, an array or tensor in 0..1, as ink. Odds never reach 0 or 1, but paper and black must."""
+    return (odds * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator]
+
+
+class Freehand(Method):
+    def ink(self, colour: np.ndarray) -> np.ndarray:
+        facts = self.style.model.facts  # the size of the artist's pictures, and the zoom at which they were learned
+        zoom = min(facts["zoom"] / pen_scale(size_of(colour.shape) / facts["size"]), most_zoom(colour.shape))
+        odds = found(self, resized(colour, zoom), *CONTROLS)[2]
+        ink = cv2.LUT(odds, np.rint(levels(np.arange(256) / 255) * 255).astype(np.uint8))
+        return retouched(ink, self.controls, colour.shape)

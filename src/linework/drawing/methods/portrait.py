@@ -1,0 +1,75 @@
+"""Draws each face of a photo in an upright window of its own, and puts the drawings back."""
+
+import cv2
+import numpy as np
+
+from linework.drawing.errors import NoFaceError
+from linework.drawing.faces import Face, find_faces, warped
+from linework.drawing.methods.method import Method
+from linework.drawing.methods.retouching import retouched
+
+SIDE = 512
+_MAP = 128  # the side at which a window's fading is worked out
+_LEANING = 0.12  # radians; a head that leans less is drawn as it stands, since turning blurs fine lines
+
+
+def steadied(face: Face) -> Face:
+    return Face(face.centre, 1j * abs(face.down)) if abs(np.angle(face.down / 1j)) < _LEANING else face
+
+
+def _share(face: Face, faces: list[Face], window: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """(_MAP, _MAP) in 0..1: a drawing fades where the photo goes on past its window, and yields to a nearer face."""
+    y, x = np.indices((2 * _MAP, 2 * _MAP)) - _MAP // 2
+    back = cv2.invertAffineTransform(window)
+    spot = np.tensordot(back[0] + 1j * back[1], [x, y, np.ones_like(x)], 1)
+    in_photo = (abs(spot.real - shape[1] / 2) < shape[1] / 2) & (abs(spot.imag - shape[0] / 2) < shape[0] / 2)
+    beyond = in_photo & (np.maximum(abs(2 * x + 1 - _MAP), abs(2 * y + 1 - _MAP)) > _MAP)
+    share = 1 - 2.3 * cv2.GaussianBlur(beyond.astype(np.float32), (0, 0), _MAP / 14)
+    for other in (other for other in faces if other is not face):
+        lead = abs((spot - other.centre) / other.down) - abs((spot - face.centre) / face.down)
+        share = np.minimum(share, 0.5 + 2 * lead)
+    return share.clip(0, 1)[_MAP // 2 : -_MAP // 2, _MAP // 2 : -_MAP // 2].astype(np.float32)
+
+
+def _darkest(ink: np.ndarray) -> float:
+    return float(np.percentile(ink, 99)) + 1
+
+
+class Portrait(Method):
+    def faces(self, colour: np.ndarray) -> list[Face]:
+        if not (faces := find_faces(lambda picture: self.run("faces", picture=picture), colour)):
+            raise NoFaceError
+        return faces
+
+    def window(self, face: Face, side: int) -> np.ndarray:
+        facts = self.style.model.facts  # in the face's units: the window's side, and its top above the face
+        return face.window(side, facts["units"], facts["units"] / 2 - facts["above"])
+
+    def cut(self, colour: np.ndarray, face: Face, side: int) -> np.ndarray:
+        return warped(colour, self.window(face, side), (side, side), cv2.BORDER_REFLECT)
+
+    def ink(self, colour: np.ndarray) -> np.ndarray:
+        faces = [steadied(face) for face in self.faces(colour)]
+        inks = [self.run("portrait", picture=self.cut(colour, face, SIDE)) for face in faces]
+        return self.put_back(inks, faces, colour.shape)
+
+    def put_back(self, inks: list[np.ndarray], faces: list[Face], shape: tuple[int, ...]) -> np.ndarray:
+        """The faces' uint8 drawings, each from its window, on one page of the photo's size."""
+        page, facts = np.zeros(shape[:2], np.uint8), self.style.model.facts
+        for ink, face in zip(inks, faces, strict=True):
+            side = max(1, round(facts["units"] * abs(face.down)))
+            sized = retouched(ink, self.controls, (side, side))
+            if side < facts["size"]:  # smaller than the artist drew: thin lines would fade to nothing
+                usual = retouched(ink, self.controls, (min(round(facts["size"]), len(ink)),) * 2)
+                sized = cv2.convertScaleAbs(sized, alpha=max(1, _darkest(usual) / _darkest(sized)))
+            share = (_share(face, faces, self.window(face, _MAP), shape) * 255).astype(np.uint8)
+            sized = cv2.multiply(sized, cv2.resize(share, (side, side)), scale=1 / 255)
+            back = cv2.invertAffineTransform(self.window(face, side))
+            corners = back @ [[0, side, 0, side], [0, 0, side, side], [1] * 4]
+            (left, top), (right, bottom) = (
+                end.clip(0, shape[1::-1]).astype(int) for end in (corners.min(1), corners.max(1) + 1)
+            )
+            if (part := page[top:bottom, left:right]).size:
+                back[:, 2] -= left, top
+                part[:] = cv2.add(part, warped(sized, back, part.shape))
+        return page

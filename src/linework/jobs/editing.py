@@ -1,0 +1,124 @@
+"""Edits a portrait's sketch by moving its StyleGAN2 latent before it is drawn."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from rich.console import Console
+from rich.progress import track
+from safetensors.torch import save
+from torch import Tensor
+
+from linework.drawing.atomic import atomic, refuse_existing
+from linework.drawing.errors import LineworkError, NoFaceError
+from linework.drawing.extractor import Extractor
+from linework.drawing.reading import read
+from linework.drawing.writing import check_format, write
+from linework.jobs.planning import refuse_inputs
+from linework.learning.pairs import Say, pictures_in
+from linework.learning.portrait.checkpoints import read_directions
+from linework.learning.portrait.stylegan_method import StyleGan
+
+_ANIMATIONS = {".gif": "GIF", ".webp": "WEBP"}
+_FRAME_MS = 100
+
+
+@dataclass(frozen=True)
+class Edit:
+    amounts: Mapping[str, float] = field(default_factory=dict)  # along named directions
+    directions: Path | None = None  # beside, and before, those that the style holds
+    examples: tuple[Path, Path] | None = None  # folders of photos without and with a trait
+    amount: float = 1.0  # of that trait
+    sweep: int | None = None  # frames, from no change to the full edit
+
+
+@dataclass(frozen=True)
+class Outputs:
+    drawing: Path
+    reconstruction: Path | None = None
+    direction: Path | None = None  # the one that the examples give, under the file's stem
+    overwrite: bool = False
+
+
+def _mean_latent(method: StyleGan, folder: Path, say: Say) -> Tensor:
+    latents = []
+    for path in track(pictures_in(folder), f"Inverting {folder.name}", console=Console(stderr=True), transient=True):
+        try:
+            colour = read(path).on()
+            latents.append(method.inverted(colour, method.faces(colour)[0]))
+        except NoFaceError:
+            say(f"leaving out {path}: no face found")
+    if not latents:
+        raise LineworkError(f"{folder}: no face found in any photo")
+    return torch.stack(latents).mean(0)
+
+
+def _named_step(method: StyleGan, edit: Edit) -> Tensor:
+    known = method.directions | (read_directions(edit.directions, method.prior.synthesis) if edit.directions else {})
+    if missing := sorted(edit.amounts.keys() - known.keys()):
+        advice = f"choose from {', '.join(sorted(known))}" if known else "give a file of them with --directions"
+        raise LineworkError(f"no direction named {missing[0]}; {advice}")
+    return sum((amount * known[name] for name, amount in edit.amounts.items()), torch.zeros(()))
+
+
+def _check(photo: Path, edit: Edit, outputs: Outputs, extractor: Extractor, style: Path) -> None:
+    targets = [path for path in (outputs.drawing, outputs.reconstruction, outputs.direction) if path]
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise LineworkError("each output needs a name of its own")
+    if outputs.direction and not (edit.examples and outputs.direction.suffix == ".safetensors"):
+        raise LineworkError("--save-direction needs --from and --to, and a name that ends in .safetensors")
+    if not (edit.sweep and outputs.drawing.suffix.lower() in _ANIMATIONS):
+        check_format(outputs.drawing.suffix[1:].lower(), extractor.controls.background)
+    if outputs.reconstruction:
+        check_format(outputs.reconstruction.suffix[1:].lower(), "white")
+    examples = [path for folder in edit.examples or () for path in pictures_in(folder)]
+    refuse_inputs(targets, [photo, style, *examples, *filter(None, [edit.directions])])
+    for path in () if outputs.overwrite else targets:
+        refuse_existing(path)
+
+
+def _write_frames(frames: list[np.ndarray], dpi: tuple[float, float] | None, outputs: Outputs) -> None:
+    if len(frames) > 1 and (format_ := _ANIMATIONS.get(outputs.drawing.suffix.lower())):
+        first, *rest = map(Image.fromarray, frames + frames[-2:0:-1])  # there and back, so that it loops
+        first.save(packed := io.BytesIO(), format_, save_all=True, append_images=rest, duration=_FRAME_MS, loop=0, lossless=True, disposal=2)
+        with atomic(outputs.drawing, outputs.overwrite) as file:
+            file.write(packed.getbuffer())
+        return
+    strip = Image.fromarray(np.hstack(frames))
+    strip.info["dpi"] = dpi
+    write(strip, outputs.drawing, outputs.overwrite)
+
+
+def edit_portrait(photo: Path, extractor: Extractor, style: Path, edit: Edit, outputs: Outputs, say: Say) -> None:
+    """Every face in the photo is inverted once, whatever the number of frames."""
+    method = extractor.method
+    assert isinstance(method, StyleGan)
+    _check(photo, edit, outputs, extractor, style)
+    step, picture = _named_step(method, edit), read(photo)
+    colour = picture.on()
+    try:
+        faces = method.faces(colour)
+    except NoFaceError as error:
+        raise LineworkError(f"{photo}: {error}") from None
+    if edit.examples:
+        without, with_trait = (_mean_latent(method, folder, say) for folder in edit.examples)
+        step = step + edit.amount * (with_trait - without)
+        if outputs.direction:
+            with atomic(outputs.direction, outputs.overwrite) as file:
+                file.write(save({outputs.direction.stem: with_trait - without}))
+    latents = [method.inverted(colour, face) for face in faces]
+    frames = []
+    for share in np.linspace(0, 1, edit.sweep).tolist() if edit.sweep else [1.0]:
+        inks = [method.made(latent + share * step)[0] for latent in latents]
+        frames.append(extractor.on_background(method.put_back(inks, faces, colour.shape)))
+    _write_frames(frames, picture.dpi, outputs)
+    if outputs.reconstruction:  # a row for each face: its window, what the generator makes of it, and the edit
+        rows = [
+            np.hstack([method.cut(colour, face, method.prior.side), *(method.made(w)[1] for w in (latent, latent + step))])
+            for face, latent in zip(faces, latents, strict=True)
+        ]
+        write(Image.fromarray(np.vstack(rows)), outputs.reconstruction, outputs.overwrite)

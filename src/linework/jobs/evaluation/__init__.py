@@ -1,0 +1,1 @@
+"""Scores drawings against an artist's, and reports on them."""

@@ -1,0 +1,93 @@
+"""Whether the reference decides the style: the paper's cyclic and dissimilarity tests, and a four-way choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+
+from linework.drawing.cleaning import clean
+from linework.drawing.errors import LineworkError
+from linework.drawing.extractor import Extractor
+from linework.drawing.model import Device, Model
+from linework.drawing.reading import read
+from linework.drawing.reference import Reference
+from linework.drawing.sizing import pen_scale, size_of
+from linework.drawing.style import Style
+from linework.jobs.evaluation.signature import nearest, strokes
+from linework.learning.pairs import pictures_in
+
+BUILT_IN_RIVALS = ("fine", "ink", "bold", "pencil")
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """One sketch in some style."""
+
+    reference: Reference
+    scales_with_size: bool = False
+
+    @classmethod
+    def read(cls, path: Path) -> "Example":
+        try:
+            return cls(Reference.of(clean(read(path), any_shading=True)))
+        except LineworkError as error:
+            raise LineworkError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
+
+    @cached_property
+    def _strokes(self) -> tuple[float, float]:
+        return strokes(255 - self.reference.ink)
+
+    def strokes_on(self, picture: np.ndarray) -> tuple[float, float]:
+        """The width and darkness that this style's strokes should have on the picture."""
+        ratio = size_of(picture.shape) / size_of(self.reference.ink.shape)
+        return self._strokes[0] * (ratio if self.scales_with_size else pen_scale(ratio)), self._strokes[1]
+
+
+def examples(source: str | Path, most: int) -> list[Example]:
+    """The sketches in a folder, or in its sketch/; one sketch; or those of a style."""
+    path = Path(source)
+    if path.is_dir():
+        return [
+            Example.read(each) for each in pictures_in(path / "sketch" if (path / "sketch").is_dir() else path)[:most]
+        ]
+    if path.is_file() and path.suffix != ".style":
+        return [Example.read(path)]
+    style = Style.load(source)
+    if not style.references:
+        raise LineworkError(f"{source}: this style holds no sketches")
+    return [Example(reference, style.scales_with_size) for reference in style.references]
+
+
+def most_unlike(own: Sequence[Example], others: Sequence[list[Example]], picture: np.ndarray) -> list[Example]:
+    """The style among the others that differs most in stroke width."""
+
+    def width(style: Sequence[Example]) -> float:
+        return geometric_mean(example.strokes_on(picture)[0] for example in style)
+
+    return max(others, key=lambda style: abs(np.log(width(style) / width(own))))
+
+
+@dataclass(frozen=True)
+class Imitator:
+    model: Model | None
+    device: Device
+
+    def extractor(self, example: Example) -> Extractor:
+        return Extractor(Style((example.reference,), self.model, example.scales_with_size), device=self.device)
+
+    def twice(self, example: Example, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """`second`, with a drawing of `first` in the example's style as its reference."""
+        try:
+            go_between = Example(Reference.of(255 - self.extractor(example)(first)))
+        except LineworkError:  # a blank drawing carries no style on
+            return np.full(second.shape[:2], 255, np.uint8)
+        return self.extractor(go_between)(second)
+
+    def recognised(self, picture: np.ndarray, rivals: Sequence[Example]) -> list[bool]:
+        """Whether the picture, drawn in each rival's style, is nearest to that rival."""
+        candidates = [rival.strokes_on(picture) for rival in rivals]
+        drawings = (self.extractor(rival)(picture) for rival in rivals)
+        return [nearest(strokes(drawing), candidates) == index for index, drawing in enumerate(drawings)]

@@ -1,0 +1,159 @@
+"""Learns a style from an artist's pairs, and keeps it only if it beats their sketches used as references."""
+
+import hashlib
+import math
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from PIL import Image
+
+from linework.drawing.atomic import refuse_existing
+from linework.drawing.cleaning import clean
+from linework.drawing.errors import LineworkError, NoFaceError
+from linework.drawing.extractor import Extractor
+from linework.drawing.model import Device, Model
+from linework.drawing.reading import MAX_MEGAPIXELS, read
+from linework.drawing.reference import Reference
+from linework.drawing.sizing import resized, size_of
+from linework.drawing.style import Style
+from linework.drawing.writing import write
+from linework.jobs.planning import refuse_inputs
+from linework.jobs.sampler import contact_sheet
+from linework.learning.apprenticeship import FEWEST, MOST, Apprenticeship, learn_freehand
+from linework.learning.loop import accelerator_for
+from linework.learning.pairs import Files, Pair, Say, manageable, pairs_in, read_pairs
+from linework.learning.portrait.learning import learn_portrait
+from linework.learning.portrait.settings import PortraitSettings
+from linework.learning.scores import Lpips, page, shared_lpips
+
+_HOLD_FROM, _MOST_SCORED = 8, 6
+_REFERENCES = 3
+
+
+@dataclass(frozen=True)
+class Course:
+    learn: Callable[[Apprenticeship], Model]
+    minutes: float  # the default limit
+    steps_a_minute: int  # about what two cores manage; a faster machine ends sooner
+    finishing: float  # seconds to set aside for starting, exporting and saving
+    settings: object = None  # whatever else decides the result
+
+    def steps(self, minutes: float | None = None) -> int:
+        return round((minutes or self.minutes) * self.steps_a_minute)
+
+
+FREEHAND = Course(learn_freehand, minutes=5, steps_a_minute=200, finishing=45)
+
+
+def portrait_course(settings: PortraitSettings) -> Course:
+    return Course(partial(learn_portrait, settings), minutes=15, steps_a_minute=100, finishing=120, settings=settings)
+
+
+@dataclass(frozen=True)
+class Trial:
+    style: Style
+    drawings: list[np.ndarray]
+    lpips: float
+
+
+def held_back(count: int) -> list[int]:
+    """Which pairs are kept back for scoring: evenly spread, about one in eight."""
+    kept = 0 if count < _HOLD_FROM else min(max(2, count // 8), _MOST_SCORED)
+    return [(2 * index + 1) * count // (2 * kept) for index in range(kept)]
+
+
+def _check_count(folder: Path, count: int) -> None:
+    if not FEWEST <= count <= MOST:
+        advice = "; for more, use linework train" * (count > MOST)
+        raise LineworkError(f"{folder}: learning takes {FEWEST} to {MOST} usable pairs, not {count}{advice}")
+
+
+def _starting_style(pairs: list[Pair]) -> Style:
+    chosen = sorted(pairs, key=lambda pair: -pair.likeness)[:_REFERENCES]
+    inks = [clean(read(pair.files[1]), any_shading=True) for pair in chosen]
+    references = []
+    for pair, ink in zip(chosen, inks, strict=True):
+        # At its picture's size, which is the size that the artist's other pictures will have.
+        zoom = min(pair.size / size_of(ink.shape), (MAX_MEGAPIXELS * 1e6 / _REFERENCES / ink.size) ** 0.5 * 0.99)
+        references.append(Reference.of(resized(ink, zoom)))
+    return Style(tuple(references))
+
+
+def _drawing(extractor: Extractor, pair: Pair) -> np.ndarray:
+    try:
+        return manageable(np.asarray(extractor(pair.files[0])))
+    except NoFaceError:
+        return np.full_like(pair.ink, 255)
+
+
+def _trial(style: Style, pairs: list[Pair], lpips: Lpips) -> Trial:
+    extractor = Extractor(style)
+    drawings = [_drawing(extractor, pair) for pair in pairs]
+    distances = (lpips.to(page(255 - pair.ink), [page(ours)])[0] for ours, pair in zip(drawings, pairs, strict=True))
+    return Trial(style, drawings, fmean(distances))
+
+
+def _run_folder(output: Path, files: list[Files], *settings: object) -> Path:
+    """Named for all that decides the result, so that only the same job resumes from it."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for path in (path for pair in files for path in pair):
+        digest.update(path.read_bytes())
+    return output.with_name(f"{output.stem}-run-{digest.hexdigest()[:12]}")
+
+
+def learn(
+    folder: Path,
+    output: Path,
+    say: Say,
+    course: Course = FREEHAND,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    overwrite: bool = False,
+    device: Device = "auto",
+) -> None:
+    """Writes the style, and NAME-preview.png beside it. Given `steps`, it takes however long they take."""
+    minutes = minutes or course.minutes
+    deadline = math.inf if steps else time.monotonic() + 60 * minutes - course.finishing
+    if output.suffix.lower() != ".style" or output.is_dir():
+        raise LineworkError(f"{output}: the output must be a file named NAME.style")
+    preview, files = output.with_name(f"{output.stem}-preview.png"), pairs_in(folder, say)
+    refuse_inputs([output, preview], [path for pair in files for path in pair])
+    for path in () if overwrite else (output, preview):
+        refuse_existing(path)
+    _check_count(folder, len(files))
+    pairs = read_pairs(files, say, lambda pair: pair)
+    _check_count(folder, len(pairs))
+    held = held_back(len(pairs))
+    training = [pair for index, pair in enumerate(pairs) if index not in held]
+    scored = [pairs[index] for index in held] or training[:_MOST_SCORED]
+    where = (
+        f"{len(scored)} pairs kept back" if held else f"the pairs learned from (none is kept back below {_HOLD_FROM})"
+    )
+
+    accelerator = accelerator_for(device)
+    lpips, began = shared_lpips(accelerator.device), time.monotonic()
+    before = _trial(_starting_style(training), scored, lpips)
+    say(f"before: LPIPS {before.lpips:.3f} on {where}")
+    deadline -= time.monotonic() - began  # the second trial will take as long
+
+    steps = steps or course.steps(minutes)
+    run = _run_folder(output, files, course.settings, steps, seed)
+    model = course.learn(Apprenticeship(training, scored, run, steps, deadline, seed, accelerator, say))
+    after = _trial(Style((), model), scored, lpips)
+    say(f"after: LPIPS {after.lpips:.3f} ({after.lpips / max(before.lpips, 1e-6) - 1:+.0%})")
+    best = after if after.lpips < before.lpips else before
+    if best is before:
+        say("learning did not beat the starting point, so the style keeps that: your sketches as references")
+    best.style.save(output, overwrite)
+    rows = zip(scored, before.drawings, after.drawings, strict=True)
+    panels = [[Image.fromarray(each) for each in (pair.colour, old, new, 255 - pair.ink)] for pair, old, new in rows]
+    write(contact_sheet(panels, ("picture", "before", "after", "the artist's")), preview, overwrite)
+    shutil.rmtree(run)
+    say(f"wrote {output} and {preview}")

@@ -1,0 +1,56 @@
+"""What `linework learn` gives a way of learning, and the way that adapts the shipped network."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import torch
+from accelerate import Accelerator
+
+from linework.drawing.model import Model
+from linework.drawing.sizing import pen_scale, size_of
+from linework.learning import export
+from linework.learning.freehand_lesson import FreehandLesson
+from linework.learning.loop import Lesson, fit
+from linework.learning.pairs import Pair, Say
+from linework.learning.scores import shared_lpips
+from linework.learning.settings import Schedule
+
+FEWEST, MOST = 4, 100  # pairs
+_SMALLEST = 400  # smaller pictures are learned at this size
+_BATCH, _CROP, _RATE = 4, 160, 1e-3
+
+
+@dataclass(frozen=True)
+class Apprenticeship:
+    training: list[Pair]
+    validation: list[Pair]  # only watched
+    folder: Path  # for checkpoints and previews
+    steps: int
+    deadline: float  # by `time.monotonic`
+    seed: int
+    accelerator: Accelerator
+    say: Say
+
+    def fit(self, lesson: Lesson, batch: int, crop: int, rate: float) -> None:
+        self.say(f"learning; previews go to {self.folder / 'learning.png'}, and the same command resumes")
+        seconds = max(self.deadline - time.monotonic(), 1)
+        fit(lesson, Schedule(self.steps, batch, crop, rate), self.accelerator, self.folder / "learning.pt", seconds)
+
+
+def learn_freehand(work: Apprenticeship) -> Model:
+    size = median(pair.size for pair in work.training)
+    zoom = _SMALLEST / size if size < 0.85 * _SMALLEST else median(_reduction(pair) for pair in work.training)
+    training, validation = (
+        [(pair, zoom / pen_scale(pair.size / size) / _reduction(pair)) for pair in pairs]
+        for pairs in (work.training, work.validation)
+    )
+    torch.manual_seed(work.seed)
+    lesson = FreehandLesson(training, validation, _CROP, shared_lpips(work.accelerator.device), work.seed)
+    work.fit(lesson, _BATCH, _CROP, _RATE)
+    return export.freehand(lesson.surveyor, lesson.finder, size, zoom)
+
+
+def _reduction(pair: Pair) -> float:
+    return size_of(pair.colour.shape) / pair.size

@@ -1,0 +1,101 @@
+"""A whole portrait style: find the faces, encode them, train the fusion modules, pack the result."""
+
+import hashlib
+import time
+from dataclasses import asdict, replace
+
+import numpy as np
+import torch
+from rich.console import Console
+from rich.progress import track
+from safetensors.torch import load_file, save
+
+from linework.drawing.atomic import atomic
+from linework.drawing.errors import LineworkError
+from linework.drawing.model import Model
+from linework.drawing.survey import survey
+from linework.learning.apprenticeship import FEWEST, Apprenticeship
+from linework.learning.networks.dino import Dino
+from linework.learning.networks.face_head import FaceHead
+from linework.learning.pairs import Pair
+from linework.learning.portrait import packing
+from linework.learning.portrait.checkpoints import read_directions, read_stylegan
+from linework.learning.portrait.lesson import PortraitLesson, View
+from linework.learning.portrait.priors import DinoPrior, Prior, StyleGanPrior
+from linework.learning.portrait.settings import Part, PortraitSettings
+from linework.learning.portrait.views import FaceFinder, Framing, Sitting, framed, with_regions
+
+_BATCH, _RATE = 4, 3e-3
+
+
+def _sittings(pairs: list[Pair], finder: FaceFinder, work: Apprenticeship) -> list[Sitting]:
+    found = []
+    for pair in track(pairs, "Finding faces", console=Console(stderr=True), transient=True):
+        if face := finder.largest(pair.colour, work.accelerator):
+            found.append(Sitting(pair, face))
+        else:
+            work.say(f"leaving out {pair.files[0]}: no face found")
+    return found
+
+
+def _views(
+    sittings: list[Sitting], copies: int, framing: Framing, finder: FaceFinder, prior: Prior, work: Apprenticeship
+) -> list[View]:
+    views = []
+    for number, sitting in enumerate(track(sittings, "Encoding", console=Console(stderr=True), transient=True)):
+        layers = with_regions(sitting, framing, finder, work.accelerator)
+        for copy in range(copies):
+            cut = framed(
+                layers,
+                sitting.face,
+                framing,
+                prior.side,
+                np.random.default_rng([work.seed, number, copy]) if copy else None,
+            )
+            views.append(View(cut, _code(cut[:3], prior, work)))
+    return views
+
+
+def _code(picture: np.ndarray, prior: Prior, work: Apprenticeship) -> torch.Tensor:
+    """An inversion can take minutes, so it is kept for a resumed run."""
+    kept = work.folder / f"{hashlib.sha256(picture.tobytes()).hexdigest()[:24]}.safetensors"
+    if kept.exists():
+        return load_file(kept)["code"]
+    with torch.no_grad(), work.accelerator.autocast():
+        code = prior.encode(torch.from_numpy(picture)[None].to(work.accelerator.device).float())[0].cpu()
+    if isinstance(prior, StyleGanPrior):
+        with atomic(kept) as file:
+            file.write(save({"code": code}))
+        return code
+    return code.half()
+
+
+def learn_portrait(settings: PortraitSettings, work: Apprenticeship) -> Model:
+    device = work.accelerator.device
+    synthesis = read_stylegan(settings.prior) if settings.prior and settings.is_stylegan else None
+    directions = read_directions(settings.directions, synthesis) if settings.directions and synthesis else {}
+    dino = Dino.load(None if synthesis else settings.prior)
+    finder = FaceFinder(dino, FaceHead.shipped(dino.width)).to(device)
+    training = _sittings(work.training, finder, work)
+    if len(training) < FEWEST:
+        raise LineworkError(f"a portrait style needs {FEWEST} pairs with a face, and only {len(training)} have one")
+    watched = [each for each in training if any(each.pair is pair for pair in work.validation)]
+    validation = watched or _sittings(work.validation, finder, work) or training
+    framing = Framing.of(training, like_ffhq=bool(synthesis))
+
+    prior: Prior
+    if synthesis:  # it learns on the very weights that the style will hold
+        prior = StyleGanPrior(packing.as_stored(synthesis, settings), settings.inversion_steps)
+    else:
+        surveys = torch.from_numpy(np.stack([survey(each.pair.colour) for each in training]))
+        prior = DinoPrior(dino, surveys, blind=not settings.has(Part.PRIOR))
+    prior.to(device)
+    began, copies = time.monotonic(), min(max(1, prior.views // len(training)), 24)
+    views = [_views(some, count, framing, finder, prior, work) for some, count in ((training, copies), (validation, 1))]
+    if synthesis:  # inverting at full size can take hours, and would leave no time to learn
+        work = replace(work, deadline=work.deadline + time.monotonic() - began)
+
+    torch.manual_seed(work.seed)
+    lesson = PortraitLesson(views[0], views[1], prior, settings, device, work.seed)
+    work.fit(lesson, _BATCH, prior.crop, _RATE)
+    return packing.model(finder, prior, lesson.sketcher, settings, asdict(framing), directions)

@@ -1,0 +1,120 @@
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import ink_of, pair, save_pairs, sketch
+from PIL import Image
+
+import linework
+from linework.drawing.measuring import measure
+from linework.drawing.model import Model, unpacked
+from linework.jobs import learn
+from linework.learning import export
+from linework.learning.commitment import tone_gap
+
+pytestmark = pytest.mark.usefixtures("offline_hub")
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory, offline_hub):
+    folder, said = tmp_path_factory.mktemp("learned"), []
+    save_pairs(folder / "pairs", [pair(seed, 352, wash=True) for seed in range(8)])
+    learn.learn(folder / "pairs", folder / "wash.style", said.append, steps=60, device="cpu")
+    return folder / "wash.style", "\n".join(said)
+
+
+def test_learning_reports_its_gain_on_pairs_kept_back(learned):
+    style, said = learned
+    before, after = map(float, re.findall(r"LPIPS ([.\d]+)", said))
+    assert after < before and "2 pairs kept back" in said
+    assert sorted(path.name for path in style.parent.iterdir()) == ["pairs", "wash-preview.png", "wash.style"]
+
+
+def test_a_learned_style_shades_as_the_artist_does_on_bare_paper(learned):
+    colour, truth = pair(99, 352, wash=True)
+    drawing, true = np.asarray(linework.extract(colour, style=learned[0])), np.asarray(truth)
+    assert 110 < np.median(drawing[true == 150]) < 200
+    assert np.mean(drawing[true == 255] == 255) > 0.8
+
+
+def test_a_learned_style_draws_without_torch(learned, tmp_path):
+    pair(0)[0].save(tmp_path / "a.png")
+    code = "import sys; sys.modules['torch'] = None; from linework.frontends.cli import main; main()"
+    subprocess.run([sys.executable, "-c", code, "extract", tmp_path / "a.png", "-s", learned[0]], check=True)
+    assert ink_of(Image.open(tmp_path / "a-lines.png")).max() > 0.5
+
+
+@pytest.mark.parametrize("size", [(1, 1), (63, 65), (3000, 40), (1700, 1500)])
+def test_a_learned_style_keeps_any_size(learned, size):
+    assert linework.extract(pair(0)[0].resize(size), style=learned[0]).size == size
+
+
+def test_a_learned_style_obeys_the_controls_or_says_why_not(learned):
+    colour = Image.merge("RGB", [pair(3, 352)[1]] * 3)
+
+    def ink(**controls):
+        return ink_of(linework.extract(colour, style=learned[0], **controls))
+
+    assert measure(ink(width=2)).width == pytest.approx(2 * measure(ink()).width, rel=0.2)
+    assert measure(ink(line_px=6)).width == pytest.approx(6, rel=0.2)
+    assert ink(width=0.5).sum() < 0.8 * ink().sum() and ink(detail=0.1).sum() <= ink().sum() < ink(detail=0.9).sum()
+    with pytest.raises(linework.LineworkError, match="takes no --fill"):
+        ink(fill=1)
+    with pytest.raises(linework.LineworkError, match="takes no reference"):
+        linework.extract(colour, sketch(), learned[0])
+
+
+def test_a_worse_result_is_not_kept(tmp_path):
+    def untrained(work):
+        work.folder.mkdir()
+        return export.freehand(export.Surveyor(), export.Finder(), 192, 1)
+
+    said, course = [], replace(learn.FREEHAND, learn=untrained)
+    learn.learn(save_pairs(tmp_path, map(pair, range(4))), tmp_path / "a.style", said.append, course)
+    assert any("did not beat the starting point" in line for line in said)
+    assert linework.Style.load(tmp_path / "a.style").own_model is None
+
+
+@pytest.mark.parametrize(
+    ("count", "options", "cause"),
+    [
+        (3, ["-o", "a.style"], "4 to 100 usable pairs, not 3"),
+        (101, ["-o", "a.style"], "use linework train"),
+        (4, ["-o", "a.png"], "NAME.style"),
+        (4, ["-o", "mine.style"], "already exists"),
+        (4, ["-o", "a.style", "--without", "clip"], "need --portrait"),
+    ],
+)
+def test_a_job_that_cannot_succeed_is_refused_at_once(command, count, options, cause):
+    save_pairs(Path("pairs"), [pair(0, 16)] * count)
+    Path("mine.style").write_text("mine")
+    code, lines = command("learn", "pairs", *options)
+    assert code == 1 and len(lines) == 1 and cause in lines[0]
+    assert Path("mine.style").read_text() == "mine"
+
+
+@given(st.integers(4, 100))
+def test_pairs_are_kept_back_from_eight_up(count):
+    held = learn.held_back(count)
+    assert len(set(held)) == len(held) <= count // 4 and set(held) <= set(range(count)) and bool(held) == (count >= 8)
+
+
+def test_the_shipped_graphs_load_back_into_torch():
+    surveyor, finder = export.finding_from(Model.shipped())
+    picture, survey = np.array(pair(0, 96)[0]), torch.rand(1, 5, 64, 64)
+    context = Model.shipped().run("surveyor", "cpu", survey=survey[0].numpy())
+    cells = Model.shipped().run("finder", "cpu", picture=picture, context=context, controls=np.float32([0.5, 0.5]))
+    logits = finder(torch.from_numpy(picture).permute(2, 0, 1)[None].float(), surveyor(survey), torch.full((1, 2, 1, 1), 0.5))
+    assert np.allclose(unpacked(cells), logits[0].sigmoid().detach() * 255, atol=1.01)
+
+
+def test_a_smudge_costs_more_than_a_line_in_the_wrong_place():
+    truth = torch.from_numpy(ink_of(sketch(2)))[None, None]
+    assert tone_gap(truth.roll(3, 3), truth) < 1e-4 and tone_gap(torch.nn.functional.avg_pool2d(truth, 7, 1, 3), truth) > 0.3
