@@ -1,6 +1,6 @@
 """Whether the reference decides the style, and whether size leaves the drawing alone.
 
-The measures here work from skeletons, and share no code with the product's own.
+The measures here work from skeletons, and share no code with the drawing code's.
 """
 
 from pathlib import Path
@@ -10,23 +10,16 @@ import numpy as np
 from PIL import Image
 from quality import OPEN_TESTS
 from scipy import ndimage
-from skimage.morphology import skeletonize
 
 import linework
+from linework.jobs.evaluation.signature import strokes
 
 PICTURES = ["unpaired/anime/eileen-happy.png", "unpaired/peppercarrot-page.jpg", "faces/composites/f_white.jpg"]
 
 
 def stroke(drawing: Image.Image) -> np.ndarray:
-    """The median stroke's width at half its darkness, and that darkness."""
-    ink = 1 - np.asarray(drawing.convert("L"), np.float32) / 255
-    darkness = np.median(ink[skeletonize(ink > 0.25 * np.percentile(ink[ink > 0.05], 98))])
-    large = 1 - np.asarray(drawing.convert("L").resize(np.multiply(drawing.size, 3), Image.Resampling.BICUBIC)) / 255
-    mask = large > darkness / 2
-    centre = skeletonize(mask)
-    # Along a stroke the depth is averaged, which takes out the steps of the pixel grid.
-    depth = ndimage.uniform_filter(ndimage.distance_transform_edt(mask) * centre, 9)[centre]
-    return np.array([np.median(depth / ndimage.uniform_filter(centre * 1.0, 9)[centre]) * 2 / 3, darkness])
+    """Width and darkness."""
+    return np.array(strokes(np.asarray(drawing.convert("L")))[:2])
 
 
 def _size(image: Image.Image) -> float:

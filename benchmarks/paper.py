@@ -27,7 +27,9 @@ FOUR = ("open/test/storybook", "open/test/peppercarrot-ink", "research/fs2k-1/te
 def ablations(data: Path, judge: ModuleType) -> None:
     for name, changes in ABLATIONS.items():
         if not (RUNS / name / "model.style").exists():
-            train(Material((data / "open/train",)), preset_settings("ref2sketch", **BUDGET, **changes), RUNS / name, print)
+            train(
+                Material((data / "open/train",)), preset_settings("ref2sketch", **BUDGET, **changes), RUNS / name, print
+            )
         style, rows = linework.Style.load(RUNS / name), []
         for folder in GROUPS["outlined"]:
             cases = cases_in(data / folder, judge)
@@ -39,9 +41,15 @@ def ablations(data: Path, judge: ModuleType) -> None:
 def style_tests(data: Path, judge: ModuleType) -> None:
     sets, rows = [str(data / name) for name in GROUPS["outlined"]], []
     for folder in sets:
-        protocol = Protocol(four_styles=[str(data / name) for name in FOUR], other_styles=[s for s in sets if s != folder])
+        protocol = Protocol(
+            four_styles=[str(data / name) for name in FOUR], other_styles=[s for s in sets if s != folder]
+        )
         scores = evaluate(judge.pairs(Path(folder)), protocol)[0][OURS]
         rows.append([scores[key] for key in ("lpips", "cyclic", "dissimilarity", "style_identification")])
-        print("{:24} LPIPS {:.4f}  cyclic {:.4f}  dissimilarity {:.4f}  identified {:.1%}".format(Path(folder).name, *rows[-1]))
+        print(
+            "{:24} LPIPS {:.4f}  cyclic {:.4f}  dissimilarity {:.4f}  identified {:.1%}".format(
+                Path(folder).name, *rows[-1]
+            )
+        )
     _, cyclic, unlike, identified = np.mean(rows, axis=0)
     print(f"cyclic {cyclic:.4f} / dissimilarity {unlike:.4f} = {cyclic / unlike:.3f}; identified {identified:.1%}")

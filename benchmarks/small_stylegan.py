@@ -56,7 +56,10 @@ class Fitting(Lesson):
 
     def forward(self, batch):
         miss = self._made(batch) - batch["face"]
-        return {"pixel": miss.abs().mean(), "edges": 2 * sum(miss.diff(dim=axis).square().mean() ** 0.5 for axis in (2, 3))}
+        return {
+            "pixel": miss.abs().mean(),
+            "edges": 2 * sum(miss.diff(dim=axis).square().mean() ** 0.5 for axis in (2, 3)),
+        }
 
     def preview(self, batch):
         return (torch.cat([batch["face"], self._made(batch)], dim=3) + 1) / 2
@@ -88,11 +91,25 @@ def whole_path(data: Path, judge: ModuleType) -> None:
         (RUN / folder).mkdir(parents=True, exist_ok=True)
     for index, name in enumerate(names[UNSEEN : UNSEEN + PAIRS]):
         photo = shutil.copyfile(london / ("neutral", "smiling")[index % 2] / name, RUN / "pairs/color" / name)
-        linework.extract(photo, style="ink", width=2, detail=0.35).save((RUN / "pairs/sketch" / name).with_suffix(".png"))
+        linework.extract(photo, style="ink", width=2, detail=0.35).save(
+            (RUN / "pairs/sketch" / name).with_suffix(".png")
+        )
     for mood, name in ((mood, name) for mood in ("neutral", "smiling") for name in names[-EXAMPLES:]):
         shutil.copyfile(london / mood / name, RUN / mood / name)
     if not style.exists():
-        _linework("learn", RUN / "pairs", "--portrait", "--prior", checkpoint, "--inversion-steps", 100, "--steps", 400, "-o", style)
+        _linework(
+            "learn",
+            RUN / "pairs",
+            "--portrait",
+            "--prior",
+            checkpoint,
+            "--inversion-steps",
+            100,
+            "--steps",
+            400,
+            "-o",
+            style,
+        )
     direction = ["--from", RUN / "neutral", "--to", RUN / "smiling", "--save-direction", RUN / "smile.safetensors"]
     for name in names[:2]:
         outputs = ["-o", RUN / f"{name[:-4]}-sweep.png", "--reconstruction", RUN / f"{name[:-4]}-inverted.png"]

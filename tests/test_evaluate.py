@@ -33,7 +33,9 @@ def test_line_f1_sees_where_lines_are_and_not_how_they_look():
 
 def test_our_lpips_is_the_librarys():
     ours, (a, b) = shared_lpips(torch.device("cpu")), (page(np.asarray(pair(seed)[1])) for seed in range(2))
-    expected = lpips.LPIPS.forward(ours._model, *(torch.from_numpy(x).expand(1, 3, -1, -1) for x in (a, b)), normalize=True)
+    expected = lpips.LPIPS.forward(
+        ours._model, *(torch.from_numpy(x).expand(1, 3, -1, -1) for x in (a, b)), normalize=True
+    )
     assert ours.to(b, [a, b]) == pytest.approx([float(expected), 0], abs=1e-4)
 
 
@@ -57,7 +59,7 @@ def test_the_other_style_is_the_one_furthest_in_width():
 
 
 def test_a_report_holds_every_method_and_shows_the_worst_first(command):
-    pairs = [pair(0), (pair(1)[0], pair(7)[1]), pair(2)]
+    pairs = [pair(0, 256), (pair(1, 256)[0], pair(7, 256)[1]), pair(2, 256)]
     save_pairs(Path("pairs"), pairs)
     Path("theirs").mkdir()
     for index, (_, lines) in enumerate(pairs):
@@ -73,7 +75,9 @@ def test_a_report_holds_every_method_and_shows_the_worst_first(command):
     assert scores["<i>"]["lpips"] < 1e-6 and scores["<i>"]["line_f1"] == 1
     ours = scores["linework"]
     drawings = [linework.extract(pairs[here][0], pairs[following][1]) for here, following in ((0, 2), (2, 1), (1, 0))]
-    f1s = [line_f1(page(np.asarray(d)), page(np.asarray(pairs[i][1]))) for d, i in zip(drawings, (0, 2, 1), strict=True)]
+    f1s = [
+        line_f1(page(np.asarray(d)), page(np.asarray(pairs[i][1]))) for d, i in zip(drawings, (0, 2, 1), strict=True)
+    ]
     assert ours["line_f1"] == pytest.approx(np.mean(f1s))
     assert ours["cyclic"] < ours["dissimilarity"] and ours["style_identification"] > 0.5
     assert re.findall("<h3>(.*?) <", html)[0] == "&lt;b&gt;&amp;&#34;x.png" and "<b>" not in html and "<i>" not in html

@@ -26,7 +26,9 @@ pytestmark = pytest.mark.usefixtures("offline_hub")
 def learned(tmp_path_factory, offline_hub):
     folder, said = tmp_path_factory.mktemp("learned"), []
     save_pairs(folder / "pairs", [pair(seed, 352, wash=True) for seed in range(8)])
-    learn.learn(folder / "pairs", folder / "wash.style", said.append, steps=60, device="cpu")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("linework.learning.apprenticeship._CROP", 64)
+        learn.learn(folder / "pairs", folder / "wash.style", said.append, steps=200, device="cpu")
     return folder / "wash.style", "\n".join(said)
 
 
@@ -74,7 +76,7 @@ def test_a_learned_style_obeys_the_controls_or_says_why_not(learned):
 def test_a_worse_result_is_not_kept(tmp_path):
     def untrained(work):
         work.folder.mkdir()
-        return export.freehand(export.Surveyor(), export.Finder(), 192, 1)
+        return export.freehand(export.Surveyor(), export.Finder(), {"size": 192, "zoom": 1})
 
     said, course = [], replace(learn.FREEHAND, learn=untrained)
     learn.learn(save_pairs(tmp_path, map(pair, range(4))), tmp_path / "a.style", said.append, course)
@@ -111,10 +113,15 @@ def test_the_shipped_graphs_load_back_into_torch():
     picture, survey = np.array(pair(0, 96)[0]), torch.rand(1, 5, 64, 64)
     context = Model.shipped().run("surveyor", "cpu", survey=survey[0].numpy())
     cells = Model.shipped().run("finder", "cpu", picture=picture, context=context, controls=np.float32([0.5, 0.5]))
-    logits = finder(torch.from_numpy(picture).permute(2, 0, 1)[None].float(), surveyor(survey), torch.full((1, 2, 1, 1), 0.5))
+    logits = finder(
+        torch.from_numpy(picture).permute(2, 0, 1)[None].float(), surveyor(survey), torch.full((1, 2, 1, 1), 0.5)
+    )
     assert np.allclose(unpacked(cells), logits[0].sigmoid().detach() * 255, atol=1.01)
 
 
 def test_a_smudge_costs_more_than_a_line_in_the_wrong_place():
     truth = torch.from_numpy(ink_of(sketch(2)))[None, None]
-    assert tone_gap(truth.roll(3, 3), truth) < 1e-4 and tone_gap(torch.nn.functional.avg_pool2d(truth, 7, 1, 3), truth) > 0.3
+    assert (
+        tone_gap(truth.roll(3, 3), truth) < 1e-4
+        and tone_gap(torch.nn.functional.avg_pool2d(truth, 7, 1, 3), truth) > 0.3
+    )

@@ -39,7 +39,9 @@ def test_pairs_as_people_keep_them_read_like_clean_ones(tmp_path):
         ("b.png", "B.TIFF"): lines.resize((500, 500), Image.Resampling.LANCZOS),
         ("c.webp", "c.png"): layer,
         ("cafe\u0301.png", "caf\u00e9.png"): ImageOps.invert(lines),
-        ("e.png", "e.jpg"): lines.rotate(1, Image.Resampling.BICUBIC, translate=(5, -4), fillcolor=255).point(lambda v: 20 + 0.8 * v),
+        ("e.png", "e.jpg"): lines.rotate(1, Image.Resampling.BICUBIC, translate=(5, -4), fillcolor=255).point(
+            lambda v: 20 + 0.8 * v
+        ),
     }
     for folder in ("Color/.thumbnails", "sketch"):
         (tmp_path / folder).mkdir(parents=True)
@@ -63,7 +65,13 @@ def test_pairs_that_cannot_be_used_are_named_with_the_cause(tmp_path):
     colour.save(tmp_path / "color/lonely.jpg")
     pairs, said = read_all(tmp_path)
     assert [each.files[0].stem for each in pairs] == list("01234")
-    for cause in ("5.png: its lines do not line up", "6.png: its proportions", "7.png: the page is blank", "8.png: the file is empty", "lonely.jpg: no partner"):
+    for cause in (
+        "5.png: its lines do not line up",
+        "6.png: its proportions",
+        "7.png: the page is blank",
+        "8.png: the file is empty",
+        "lonely.jpg: no partner",
+    ):
         assert cause in said
 
 

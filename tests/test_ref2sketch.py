@@ -52,7 +52,11 @@ def test_the_networks_and_schedule_are_the_papers():
 )
 def test_each_ablation_drops_its_part(changes, losses, cbams):
     ablated = lesson(**changes)
-    assert set(ablated(loop._batch(ablated, range(2), "cpu"))) == losses | {"reconstruction", "adversarial", "discriminator"}
+    assert set(ablated(loop._batch(ablated, range(2), "cpu"))) == losses | {
+        "reconstruction",
+        "adversarial",
+        "discriminator",
+    }
     assert len(ablated.generator.attention) == cbams
 
 
@@ -85,13 +89,19 @@ def test_a_run_is_logged_and_can_be_drawn_with_and_evaluated(command):
     trained, colour = lesson(perceptual=False).eval(), np.asarray(pair(5, 256)[0])
     trained.load_state_dict(loop.load_checkpoint(Path("run/ref2sketch.pt"))["lesson"])
     style = linework.Style.choose("run", sketch())
-    inputs = (torch.tensor(grey)[None, None] / 127.5 - 1 for grey in (seen(colour), squared(255 - style.references[0].ink)))
-    assert np.allclose(linework.Extractor(style)(colour), (trained.generator(*inputs)[0][0, 0].detach() + 1) * 127.5, atol=5)
+    inputs = (
+        torch.tensor(grey)[None, None] / 127.5 - 1 for grey in (seen(colour), squared(255 - style.references[0].ink))
+    )
+    assert np.allclose(
+        linework.Extractor(style)(colour), (trained.generator(*inputs)[0][0, 0].detach() + 1) * 127.5, atol=5
+    )
     assert linework.extract(Image.new("RGB", (641, 479)), sketch(), "run").size == (641, 479)
 
     assert command("evaluate", "pairs", "-s", "run", "-o", "report", "--no-style-scores")[0] == 0
     page = Path("report/index.html").read_text()
-    assert all(page.count(f"<figcaption>{place} attention") == 2 for place in ("picture", "reference", "correspondence"))
+    assert all(
+        page.count(f"<figcaption>{place} attention") == 2 for place in ("picture", "reference", "correspondence")
+    )
 
 
 def test_two_processes_share_a_run_under_accelerate_launch(tmp_path):
@@ -99,7 +109,19 @@ def test_two_processes_share_a_run_under_accelerate_launch(tmp_path):
         port = str(free.getsockname()[1])
     launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2", "--main_process_port", port]
     job = ["-m", "linework", "train", save_pairs(tmp_path / "pairs", map(pair, range(3))), "-o", tmp_path / "run"]
-    options = ["--preset", "ref2sketch", "--epochs", "4", "--crop", "32", "--batch", "2", "--no-perceptual", "--device", "cpu"]
+    options = [
+        "--preset",
+        "ref2sketch",
+        "--epochs",
+        "4",
+        "--crop",
+        "32",
+        "--batch",
+        "2",
+        "--no-perceptual",
+        "--device",
+        "cpu",
+    ]
     quiet = os.environ | {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
     subprocess.run([sys.executable, *launch, *job, *options], check=True, env=quiet, timeout=240)
     assert loop.load_checkpoint(tmp_path / "run/ref2sketch.pt")["step"] == 3  # one process would need 6

@@ -60,7 +60,7 @@ def warped(
 
 def _peaks(votes: np.ndarray) -> list[tuple[float, Face]]:
     """Each local peak's odds, and the face that the cells around it agree on."""
-    odds = 1 / (1 + np.exp(-votes[0]))
+    odds = (1 + np.tanh(votes[0] / 2)) / 2
     rows, columns = np.indices(odds.shape)
     down = np.exp(votes[3].clip(-2, 4)) * GRID * np.exp(1j * np.arctan2(votes[5], votes[4]))
     centre = (columns + 1j * rows) * GRID + (GRID - 1) / 2 * (1 + 1j) + (votes[1] + 1j * votes[2]) * abs(down)

@@ -30,6 +30,7 @@ class Kind:
     tensors: tuple[str, ...] = ()  # weights for torch, as safetensors
 
 
+PEN_FACTS = ("pen_width", "pen_darkness")  # which a learned model has besides, if its artist has one even pen
 KINDS = {
     "traced": Kind(("surveyor", "finder", "encoder", "pen"), True),
     "freehand": Kind(("surveyor", "finder"), False, ("size", "zoom")),

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from linework.drawing.errors import LineworkError
-from linework.drawing.model import KINDS, Model
+from linework.drawing.model import KINDS, PEN_FACTS, Model
 from linework.drawing.reading import MAX_MEGAPIXELS
 from linework.drawing.reference import Reference
 
@@ -101,7 +101,7 @@ def _unpack(archive: zipfile.ZipFile) -> tuple[tuple[Reference, ...], Model | No
 
 def _model(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
     kind = KINDS[header["kind"]]
-    facts = {name: float(header[name]) for name in kind.facts}
+    facts = {name: float(header[name]) for name in (*kind.facts, *filter(header.__contains__, PEN_FACTS))}
     if not all(1e-3 < fact < 1e6 for fact in facts.values()):
         raise ValueError
     graphs = {name: archive.read(f"model/{name}.onnx") for name in kind.graphs}

@@ -84,7 +84,16 @@ def _check(photo: Path, edit: Edit, outputs: Outputs, extractor: Extractor, styl
 def _write_frames(frames: list[np.ndarray], dpi: tuple[float, float] | None, outputs: Outputs) -> None:
     if len(frames) > 1 and (format_ := _ANIMATIONS.get(outputs.drawing.suffix.lower())):
         first, *rest = map(Image.fromarray, frames + frames[-2:0:-1])  # there and back, so that it loops
-        first.save(packed := io.BytesIO(), format_, save_all=True, append_images=rest, duration=_FRAME_MS, loop=0, lossless=True, disposal=2)
+        first.save(
+            packed := io.BytesIO(),
+            format_,
+            save_all=True,
+            append_images=rest,
+            duration=_FRAME_MS,
+            loop=0,
+            lossless=True,
+            disposal=2,
+        )
         with atomic(outputs.drawing, outputs.overwrite) as file:
             file.write(packed.getbuffer())
         return
@@ -118,7 +127,9 @@ def edit_portrait(photo: Path, extractor: Extractor, style: Path, edit: Edit, ou
     _write_frames(frames, picture.dpi, outputs)
     if outputs.reconstruction:  # a row for each face: its window, what the generator makes of it, and the edit
         rows = [
-            np.hstack([method.cut(colour, face, method.prior.side), *(method.made(w)[1] for w in (latent, latent + step))])
+            np.hstack(
+                [method.cut(colour, face, method.prior.side), *(method.made(w)[1] for w in (latent, latent + step))]
+            )
             for face, latent in zip(faces, latents, strict=True)
         ]
         write(Image.fromarray(np.vstack(rows)), outputs.reconstruction, outputs.overwrite)

@@ -5,7 +5,7 @@ import math
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -17,7 +17,7 @@ from linework.drawing.atomic import refuse_existing
 from linework.drawing.cleaning import clean
 from linework.drawing.errors import LineworkError, NoFaceError
 from linework.drawing.extractor import Extractor
-from linework.drawing.model import Device, Model
+from linework.drawing.model import PEN_FACTS, Device, Model
 from linework.drawing.reading import MAX_MEGAPIXELS, read
 from linework.drawing.reference import Reference
 from linework.drawing.sizing import resized, size_of
@@ -52,7 +52,7 @@ FREEHAND = Course(learn_freehand, minutes=5, steps_a_minute=200, finishing=45)
 
 
 def portrait_course(settings: PortraitSettings) -> Course:
-    return Course(partial(learn_portrait, settings), minutes=15, steps_a_minute=100, finishing=120, settings=settings)
+    return Course(partial(learn_portrait, settings), minutes=15, steps_a_minute=80, finishing=120, settings=settings)
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,16 @@ def _trial(style: Style, pairs: list[Pair], lpips: Lpips) -> Trial:
     return Trial(style, drawings, fmean(distances))
 
 
+def _learned_trial(model: Model, pairs: list[Pair], lpips: Lpips) -> Trial:
+    """Firmed strokes look better than LPIPS can see, so they stay unless they score clearly worse."""
+    trial = _trial(Style((), model), pairs, lpips)
+    if model.kind != "freehand" or not model.facts.keys() & PEN_FACTS:
+        return trial
+    plain = replace(model, facts={name: fact for name, fact in model.facts.items() if name not in PEN_FACTS})
+    other = _trial(Style((), plain), pairs, lpips)
+    return other if other.lpips < 0.95 * trial.lpips else trial
+
+
 def _run_folder(output: Path, files: list[Files], *settings: object) -> Path:
     """Named for all that decides the result, so that only the same job resumes from it."""
     digest = hashlib.sha256(repr(settings).encode())
@@ -141,12 +151,12 @@ def learn(
     lpips, began = shared_lpips(accelerator.device), time.monotonic()
     before = _trial(_starting_style(training), scored, lpips)
     say(f"before: LPIPS {before.lpips:.3f} on {where}")
-    deadline -= time.monotonic() - began  # the second trial will take as long
+    deadline -= 2 * (time.monotonic() - began)  # for the trials to come
 
     steps = steps or course.steps(minutes)
     run = _run_folder(output, files, course.settings, steps, seed)
     model = course.learn(Apprenticeship(training, scored, run, steps, deadline, seed, accelerator, say))
-    after = _trial(Style((), model), scored, lpips)
+    after = _learned_trial(model, scored, lpips)
     say(f"after: LPIPS {after.lpips:.3f} ({after.lpips / max(before.lpips, 1e-6) - 1:+.0%})")
     best = after if after.lpips < before.lpips else before
     if best is before:

@@ -8,8 +8,9 @@ from statistics import median
 import torch
 from accelerate import Accelerator
 
+from linework.drawing.firming import even_pen
 from linework.drawing.model import Model
-from linework.drawing.sizing import pen_scale, size_of
+from linework.drawing.sizing import pen_scale, resized, size_of
 from linework.learning import export
 from linework.learning.freehand_lesson import FreehandLesson
 from linework.learning.loop import Lesson, fit
@@ -49,7 +50,8 @@ def learn_freehand(work: Apprenticeship) -> Model:
     torch.manual_seed(work.seed)
     lesson = FreehandLesson(training, validation, _CROP, shared_lpips(work.accelerator.device), work.seed)
     work.fit(lesson, _BATCH, _CROP, _RATE)
-    return export.freehand(lesson.surveyor, lesson.finder, size, zoom)
+    pen = even_pen([resized(pair.ink, own_zoom) for pair, own_zoom in training[:8]])
+    return export.freehand(lesson.surveyor, lesson.finder, {"size": size, "zoom": zoom} | pen)
 
 
 def _reduction(pair: Pair) -> float:

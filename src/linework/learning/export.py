@@ -104,8 +104,8 @@ def traced(surveyor: Surveyor, finder: Finder, encoder: ReferenceEncoder, pen: P
     return Model(_finding(surveyor, finder) | inking)
 
 
-def freehand(surveyor: Surveyor, finder: Finder, size: float, zoom: float) -> Model:
-    return Model(_finding(surveyor, finder), "freehand", {"size": size, "zoom": zoom})
+def freehand(surveyor: Surveyor, finder: Finder, facts: dict[str, float]) -> Model:
+    return Model(_finding(surveyor, finder), "freehand", facts)
 
 
 def ref2sketch(generator: Generator) -> Model:

@@ -133,7 +133,7 @@ def fit(
     began = saved_at = time.monotonic()
     time_used, progress = done, max(step / schedule.steps, done)
     with Progress(console=Console(stderr=True), disable=not is_main) as display:
-        bar = display.add_task(checkpoint.stem, total=1, completed=progress)
+        bar = display.add_task(checkpoint.stem, total=1)
         while progress < 1:
             lesson.reach(progress)
             first = step * schedule.batch

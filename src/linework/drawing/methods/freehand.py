@@ -5,6 +5,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
+from linework.drawing.firming import firmed
 from linework.drawing.methods.method import Method
 from linework.drawing.methods.retouching import retouched
 from linework.drawing.methods.traced import found
@@ -16,7 +17,7 @@ CONTROLS = (0.5, 0.5)
 
 def levels(odds: Odds) -> Odds:
     """The finder's odds, an array or tensor in 0..1, as ink. Odds never reach 0 or 1, but paper and black must."""
-    return (odds * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator]
+    return (odds * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator, attr-defined]
 
 
 class Freehand(Method):
@@ -25,4 +26,4 @@ class Freehand(Method):
         zoom = min(facts["zoom"] / pen_scale(size_of(colour.shape) / facts["size"]), most_zoom(colour.shape))
         odds = found(self, resized(colour, zoom), *CONTROLS)[2]
         ink = cv2.LUT(odds, np.rint(levels(np.arange(256) / 255) * 255).astype(np.uint8))
-        return retouched(ink, self.controls, colour.shape)
+        return retouched(firmed(ink, facts), self.controls, colour.shape)

@@ -5,11 +5,14 @@ import numpy as np
 
 from linework.drawing.errors import NoFaceError
 from linework.drawing.faces import Face, find_faces, warped
+from linework.drawing.firming import firmed
+from linework.drawing.flow import with_strands
 from linework.drawing.methods.method import Method
 from linework.drawing.methods.retouching import retouched
 
 SIDE = 512
 _MAP = 128  # the side at which a window's fading is worked out
+_FEATURES = ((-0.53, 0.24, 0.85), (0.02, 0.22, 0.36), (0.52, 0.24, 0.52))  # ovals, in units: depth and radii
 _LEANING = 0.12  # radians; a head that leans less is drawn as it stands, since turning blurs fine lines
 
 
@@ -31,6 +34,14 @@ def _share(face: Face, faces: list[Face], window: np.ndarray, shape: tuple[int, 
     return share.clip(0, 1)[_MAP // 2 : -_MAP // 2, _MAP // 2 : -_MAP // 2].astype(np.float32)
 
 
+def features_in(face: Face, side: int) -> np.ndarray:
+    """(side, side) float32: 1 on the eyes, nose and mouth of a face in its window, easing to 0 around them."""
+    y, x = np.indices((side, side), np.float32)
+    spot = (x + 1j * y - face.centre) / face.down
+    nearest = np.min([np.hypot((spot.real - low) / tall, spot.imag / wide) for low, tall, wide in _FEATURES], axis=0)
+    return (2.6 - 1.6 * nearest).clip(0, 1).astype(np.float32)
+
+
 def _darkest(ink: np.ndarray) -> float:
     return float(np.percentile(ink, 99)) + 1
 
@@ -50,8 +61,11 @@ class Portrait(Method):
 
     def ink(self, colour: np.ndarray) -> np.ndarray:
         faces = [steadied(face) for face in self.faces(colour)]
-        inks = [self.run("portrait", picture=self.cut(colour, face, SIDE)) for face in faces]
-        return self.put_back(inks, faces, colour.shape)
+        return self.put_back([self._drawn(colour, face) for face in faces], faces, colour.shape)
+
+    def _drawn(self, colour: np.ndarray, face: Face) -> np.ndarray:
+        ink = self.run("portrait", picture=with_strands(self.cut(colour, face, SIDE)))
+        return firmed(ink, self.style.model.facts, features_in(face.moved(self.window(face, SIDE)), SIDE))
 
     def put_back(self, inks: list[np.ndarray], faces: list[Face], shape: tuple[int, ...]) -> np.ndarray:
         """The faces' uint8 drawings, each from its window, on one page of the photo's size."""

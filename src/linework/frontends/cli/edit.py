@@ -56,5 +56,7 @@ def edit(
 
         change = Edit(amounts, directions, (from_, to) if from_ and to else None, amount, sweep)
         outputs = Outputs(output, reconstruction, save_direction, overwrite)
-        edit_portrait(portrait, Extractor(chosen, background=background, device=device), style_path(style), change, outputs, say)
+        edit_portrait(
+            portrait, Extractor(chosen, background=background, device=device), style_path(style), change, outputs, say
+        )
     say(f"wrote {output}")

@@ -16,10 +16,11 @@ from linework.drawing.reading import read
 from linework.drawing.reference import Reference
 from linework.drawing.sizing import pen_scale, size_of
 from linework.drawing.style import Style
-from linework.jobs.evaluation.signature import nearest, strokes
+from linework.jobs.evaluation.signature import FINEST, Strokes, nearest, signature
 from linework.learning.pairs import pictures_in
 
 BUILT_IN_RIVALS = ("fine", "ink", "bold", "pencil")
+_MIDDLE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,6 @@ class Example:
     """One sketch in some style."""
 
     reference: Reference
-    scales_with_size: bool = False
 
     @classmethod
     def read(cls, path: Path) -> "Example":
@@ -37,13 +37,13 @@ class Example:
             raise LineworkError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
 
     @cached_property
-    def _strokes(self) -> tuple[float, float]:
-        return strokes(255 - self.reference.ink)
+    def _strokes(self) -> Strokes:
+        return signature(255 - self.reference.ink)
 
-    def strokes_on(self, picture: np.ndarray) -> tuple[float, float]:
-        """The width and darkness that this style's strokes should have on the picture."""
+    def strokes_on(self, picture: np.ndarray) -> Strokes:
+        """What this style's strokes should be on the picture."""
         ratio = size_of(picture.shape) / size_of(self.reference.ink.shape)
-        return self._strokes[0] * (ratio if self.scales_with_size else pen_scale(ratio)), self._strokes[1]
+        return self._strokes._replace(width=max(FINEST, self._strokes.width * pen_scale(ratio)))
 
 
 def examples(source: str | Path, most: int) -> list[Example]:
@@ -58,14 +58,21 @@ def examples(source: str | Path, most: int) -> list[Example]:
     style = Style.load(source)
     if not style.references:
         raise LineworkError(f"{source}: this style holds no sketches")
-    return [Example(reference, style.scales_with_size) for reference in style.references]
+    if not style.scales_with_size:
+        return list(map(Example, style.references))
+    # Scaled to a small picture, built-in styles would all be hairlines. The middle of each keeps its own pen.
+    middles = (
+        ink[(len(ink) - _MIDDLE) // 2 :, (ink.shape[1] - _MIDDLE) // 2 :]
+        for ink in (each.ink for each in style.references)
+    )
+    return [Example(Reference.of(ink[:_MIDDLE, :_MIDDLE].copy())) for ink in middles]
 
 
 def most_unlike(own: Sequence[Example], others: Sequence[list[Example]], picture: np.ndarray) -> list[Example]:
     """The style among the others that differs most in stroke width."""
 
     def width(style: Sequence[Example]) -> float:
-        return geometric_mean(example.strokes_on(picture)[0] for example in style)
+        return geometric_mean(example.strokes_on(picture).width for example in style)
 
     return max(others, key=lambda style: abs(np.log(width(style) / width(own))))
 
@@ -76,7 +83,7 @@ class Imitator:
     device: Device
 
     def extractor(self, example: Example) -> Extractor:
-        return Extractor(Style((example.reference,), self.model, example.scales_with_size), device=self.device)
+        return Extractor(Style((example.reference,), self.model), device=self.device)
 
     def twice(self, example: Example, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """`second`, with a drawing of `first` in the example's style as its reference."""
@@ -90,4 +97,4 @@ class Imitator:
         """Whether the picture, drawn in each rival's style, is nearest to that rival."""
         candidates = [rival.strokes_on(picture) for rival in rivals]
         drawings = (self.extractor(rival)(picture) for rival in rivals)
-        return [nearest(strokes(drawing), candidates) == index for index, drawing in enumerate(drawings)]
+        return [nearest(signature(drawing), candidates) == index for index, drawing in enumerate(drawings)]

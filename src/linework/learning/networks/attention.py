@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from linework.learning.networks.blocks import Conv
 
@@ -18,6 +19,13 @@ class Cbam(nn.Module):
         self.spatial = Conv(2, 1, gain=0.1)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        x = x * (self.channel(x.mean((2, 3), keepdim=True)) + self.channel(x.amax((2, 3), keepdim=True))).sigmoid()
-        where = self.spatial(torch.cat([x.mean(1, keepdim=True), x.amax(1, keepdim=True)], dim=1)).sigmoid()
+        # These forms of pooling are the ones that are quick, forwards and backwards, with channels last.
+        whole = (x.shape[2], x.shape[3])
+        x = (
+            x
+            * (self.channel(functional.avg_pool2d(x, whole)) + self.channel(functional.max_pool2d(x, whole))).sigmoid()
+        )
+        cells = x.permute(0, 2, 3, 1)
+        mean = cells @ cells.new_full([x.shape[1]], 1 / x.shape[1])
+        where = self.spatial(torch.stack([mean, cells.max(3).values], dim=1)).sigmoid()
         return x * where, where

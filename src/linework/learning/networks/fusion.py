@@ -20,6 +20,11 @@ class Features(NamedTuple):
     picture: Tensor  # RGB in -1..1
 
 
+def _joined(*parts: Tensor) -> Tensor:
+    """Concatenated with channels last, without which every later step copies its input."""
+    return torch.cat([part.to(parts[0].dtype).permute(0, 2, 3, 1) for part in parts], dim=3).permute(0, 3, 1, 2)
+
+
 class _Gate(nn.Module):
     def __init__(self, state: int, features: int) -> None:
         super().__init__()
@@ -42,10 +47,8 @@ class _Fusion(nn.Module):
 
     def forward(self, state: Tensor, pair: tuple[Tensor, Tensor]) -> Tensor:
         state = self.rise(state)
-        features = torch.cat(
-            [narrow(each).to(state.dtype) for narrow, each in zip(self.narrow, pair, strict=True)], dim=1
-        )
-        return self.blocks(torch.cat([self.gate(state, features) if self.gate else features, state], dim=1))
+        features = _joined(*(narrow(each).to(state.dtype) for narrow, each in zip(self.narrow, pair, strict=True)))
+        return self.blocks(_joined(self.gate(state, features) if self.gate else features, state))
 
 
 class Sketcher(nn.Module):
@@ -59,14 +62,14 @@ class Sketcher(nn.Module):
         self.fusions = nn.ModuleList(_Fusion(*sizes, gated, last=number == len(widths)) for number, sizes in steps)
         fused = sum(channels[-1]) + widths[-1] + 3
         self.attention, self.ink = Cbam(fused), Conv(fused, 1, 1)
-        self.ink.bias.data.fill_(-2)
+        self.ink.bias.data.fill_(-0.5)
 
     def forward(self, features: Features) -> Tensor:
         state = features.start
         for fusion, pair in zip(self.fusions, features.levels, strict=True):
             state = fusion(state, pair)
-        x, _ = self.attention(torch.cat([state, features.picture.to(state.dtype)], dim=1))
-        return self.ink(4 * x).float()  # the two attentions start by halving it
+        x, _ = self.attention(_joined(state, features.picture))
+        return 4 * self.ink(x).float()  # the two attentions start by halving it
 
 
 class Critic(nn.Sequential):

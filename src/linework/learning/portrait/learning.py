@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save
 
 from linework.drawing.atomic import atomic
 from linework.drawing.errors import LineworkError
+from linework.drawing.firming import even_pen
 from linework.drawing.model import Model
 from linework.drawing.survey import survey
 from linework.learning.apprenticeship import FEWEST, Apprenticeship
@@ -25,7 +26,7 @@ from linework.learning.portrait.priors import DinoPrior, Prior, StyleGanPrior
 from linework.learning.portrait.settings import Part, PortraitSettings
 from linework.learning.portrait.views import FaceFinder, Framing, Sitting, framed, with_regions
 
-_BATCH, _RATE = 4, 3e-3
+_BATCH, _RATE, _STEPS_A_VIEW = 4, 3e-3, 4
 
 
 def _sittings(pairs: list[Pair], finder: FaceFinder, work: Apprenticeship) -> list[Sitting]:
@@ -90,7 +91,7 @@ def learn_portrait(settings: PortraitSettings, work: Apprenticeship) -> Model:
         surveys = torch.from_numpy(np.stack([survey(each.pair.colour) for each in training]))
         prior = DinoPrior(dino, surveys, blind=not settings.has(Part.PRIOR))
     prior.to(device)
-    began, copies = time.monotonic(), min(max(1, prior.views // len(training)), 24)
+    began, copies = time.monotonic(), max(1, min(prior.views, work.steps // _STEPS_A_VIEW) // len(training))
     views = [_views(some, count, framing, finder, prior, work) for some, count in ((training, copies), (validation, 1))]
     if synthesis:  # inverting at full size can take hours, and would leave no time to learn
         work = replace(work, deadline=work.deadline + time.monotonic() - began)
@@ -98,4 +99,5 @@ def learn_portrait(settings: PortraitSettings, work: Apprenticeship) -> Model:
     torch.manual_seed(work.seed)
     lesson = PortraitLesson(views[0], views[1], prior, settings, device, work.seed)
     work.fit(lesson, _BATCH, prior.crop, _RATE)
-    return packing.model(finder, prior, lesson.sketcher, settings, asdict(framing), directions)
+    pen = {} if synthesis else even_pen([view.ink for view in views[0][::copies][:16]])
+    return packing.model(finder, prior, lesson.sketcher, settings, asdict(framing) | pen, directions)

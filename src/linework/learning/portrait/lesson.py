@@ -19,8 +19,8 @@ from linework.learning.portrait.settings import CRITIC_WIDTHS, Part, PortraitSet
 from linework.learning.scores import shared_lpips, stepped_back
 
 _FIRST_STAGE = 0.2
-_WEIGHTS = {"pixel": 1.0, "tone": 0.06, "clip": 0.3, "adversarial": 0.015, "features": 1.0}  # beside VGG's 1
-_CRITIC_RATE = 0.15
+_WEIGHTS = {"pixel": 1.0, "tone": 0.04, "clip": 0.3, "adversarial": 0.02, "features": 1.0}  # beside VGG's 1
+_CRITIC_RATE, _CLIP_EVERY = 1.0, 4
 _REGIONS = ("whole", "face", "hair")
 
 
@@ -28,8 +28,12 @@ _REGIONS = ("whole", "face", "hair")
 class View:
     """A pair in the prior's window."""
 
-    layers: np.ndarray  # (7, side, side) uint8: RGB, ink, and masks of inner face, hair and outline, and features
+    layers: np.ndarray  # (10, side, side) uint8: RGB, three of strands, ink, and masks of face, hair and features
     code: Tensor
+
+    @property
+    def ink(self) -> np.ndarray:
+        return self.layers[6]
 
 
 def sketcher_for(prior: Prior, settings: PortraitSettings) -> Sketcher:
@@ -64,8 +68,10 @@ class PortraitLesson(Lesson):
         self._clip = Clip(device, prior.crop) if settings.has(Part.CLIP) else None
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
-        critics = [{"params": list(self.critics.parameters()), "share": _CRITIC_RATE}]
-        return [*muon_and_adam(self.sketcher), torch.optim.Adam(critics, betas=(0.5, 0.99))]
+        critics = muon_and_adam(self.critics) if self.critics else []
+        for group in (group for optimiser in critics for group in optimiser.param_groups):
+            group.update(share=_CRITIC_RATE, momentum=0.5, betas=(0.5, 0.99))  # a long memory makes the game swing
+        return [*muon_and_adam(self.sketcher), *critics]
 
     def rate(self, step: int, progress: float) -> float:
         return min((step + 1) / 20, 1, (1 - progress) / 0.7)
@@ -78,10 +84,11 @@ class PortraitLesson(Lesson):
         rng, views = np.random.default_rng([self._seed, number]), self._views[validation]
         view = views[rng.integers(len(views))]
         room = (view.layers.shape[1] - self._crop) // GRID
-        top, left = rng.integers(-room // 8, room + room // 8 + 1, 2).clip(0, room) * GRID
+        top, left = rng.integers(room + 1, size=2) * GRID
         return {
             "layers": view.layers[:, top : top + self._crop, left : left + self._crop],
             "code": self._cut(view.code, top, left).numpy(),
+            "number": np.array(number),
             "jitter": rng.uniform(-1, 1, 3).astype(np.float32),
         }
 
@@ -90,15 +97,15 @@ class PortraitLesson(Lesson):
             code = batch["code"].float()
             code = code.contiguous(memory_format=torch.channels_last) if code.ndim == 4 else code
             features = self._features(
-                code, batch["layers"][:, :3].float().contiguous(memory_format=torch.channels_last)
+                code, batch["layers"][:, :6].float().contiguous(memory_format=torch.channels_last)
             )
         return self.sketcher(features)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         logits, settings = self._draw(batch), self._settings
-        odds, (photo, truth, face, hair, features) = (
+        odds, (photo, _, truth, face, hair, features) = (
             logits.sigmoid(),
-            (batch["layers"] / 255).split([3, 1, 1, 1, 1], dim=1),
+            (batch["layers"] / 255).split([3, 3, 1, 1, 1, 1], dim=1),
         )
         ink = levels(odds)
         # Clipped ink has no gradient, so the logits are kept within reach of the clip.
@@ -112,25 +119,26 @@ class PortraitLesson(Lesson):
             losses["vgg"] = self._lpips(1 - stepped_back(ink), 1 - stepped_back(truth), weight).mean()
         if self._first_stage and losses.keys() & {"pixel", "vgg"}:
             return losses
-        some = -(-len(ink) // 2)  # the rest is costly, and learns as well from half of the batch
-        if self._clip:
-            losses["clip"] = _WEIGHTS["clip"] * self._clip(ink[:some], truth[:some])
-        masks = dict(zip(_REGIONS, (torch.ones_like(face), face, hair), strict=True))
-        for region, critic in self.critics.items():
-            chosen = masks[region].sum((1, 2, 3)).topk(some).indices
-            seen = (
-                _augmented(photo[chosen], each[chosen], masks[region][chosen], batch["jitter"][0])
-                for each in (truth, ink)
+        # The rest is costly, so its parts take turns, each on half of the batch.
+        some, turn = -(-len(ink) // 2), int(batch["number"][0]) // len(ink)
+        if self._clip and turn % _CLIP_EVERY == 0:
+            losses["clip"] = _CLIP_EVERY * _WEIGHTS["clip"] * self._clip(ink[:some], truth[:some])
+        if self.critics:
+            region = _REGIONS[turn % len(self.critics)]
+            mask = {"face": face, "hair": hair}.get(region, torch.ones_like(face))
+            chosen = mask.sum((1, 2, 3)).topk(some).indices
+            real, fake = (
+                _augmented(photo[chosen], each[chosen], mask[chosen], batch["jitter"][0]) for each in (truth, ink)
             )
-            fooling, losses[f"critic_{region}"] = contest(critic, *seen, where=masks[region][chosen])
-            losses[region] = _WEIGHTS["adversarial"] * fooling
+            fooling, losses[f"critic_{region}"] = contest(self.critics[region], real, fake, mask[chosen])
+            losses[region] = len(self.critics) * _WEIGHTS["adversarial"] * fooling
         return losses
 
     def preview(self, batch: Batch) -> Tensor:
         """The photo, the regions, the drawing and the truth."""
         layers = batch["layers"] / 255
-        papers = [1 - ink.expand(-1, 3, -1, -1) for ink in (levels(self._draw(batch).sigmoid()), layers[:, 3:4])]
-        return torch.cat([layers[:, :3], layers[:, 4:], *papers], dim=3)
+        papers = [1 - ink.expand(-1, 3, -1, -1) for ink in (levels(self._draw(batch).sigmoid()), layers[:, 6:7])]
+        return torch.cat([layers[:, :3], layers[:, 7:], *papers], dim=3)
 
 
 def _augmented(photo: Tensor, ink: Tensor, mask: Tensor, jitter: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ from linework.learning.portrait.settings import PortraitSettings
 from linework.learning.portrait.views import FaceFinder
 
 _LARGE = 16_384
-_LEVELS = {"narrow": 127, "published": 23}  # coarser steps deflate to under five bits, which the published widths need
+_LEVELS = {"narrow": 127, "published": 19}  # coarser steps deflate to under five bits, which the published widths need
 _SCALE = ".scale"
 
 
@@ -29,7 +29,7 @@ class _Portrait(nn.Module):
 
     def forward(self, picture: Tensor) -> Tensor:
         picture = picture.permute(2, 0, 1)[None].float()
-        return as_bytes(self.sketcher(self.prior(self.prior.encode(picture), picture)))[0]
+        return as_bytes(self.sketcher(self.prior(self.prior.encode(picture[:, :3]), picture)))[0]
 
 
 def as_bytes(logits: Tensor) -> Tensor:
@@ -63,7 +63,7 @@ def _shrunk(graph: bytes) -> bytes:
 
 
 def _packed(weights: Mapping[str, Tensor], most: int) -> bytes:
-    small = {}
+    small: dict[str, Tensor] = {}
     for name, weight in ((name, each.detach().cpu().contiguous()) for name, each in weights.items()):
         small |= (
             dict(zip((name, name + _SCALE), _quantised(weight, most), strict=True))
@@ -91,16 +91,16 @@ def model(
     prior: Prior,
     sketcher: Sketcher,
     settings: PortraitSettings,
-    framing: dict[str, float],
+    facts: dict[str, float],
     directions: dict[str, Tensor],
 ) -> Model:
     graphs = {"faces": _shrunk(to_onnx(finder, picture=torch.zeros(*ANY_SIZE, 3).byte()))}
     if not isinstance(prior, StyleGanPrior):
-        whole = to_onnx(_Portrait(prior, sketcher), picture=torch.zeros(prior.side, prior.side, 3).byte())
-        return Model(graphs | {"portrait": _shrunk(whole)}, "portrait", framing)
+        whole = to_onnx(_Portrait(prior, sketcher), picture=torch.zeros(prior.side, prior.side, 6).byte())
+        return Model(graphs | {"portrait": _shrunk(whole)}, "portrait", facts)
     parts = {"generator": prior.synthesis.state_dict(), "sketcher": sketcher.state_dict(), "directions": directions}
     tensors = {name: _packed(weights, _LEVELS[settings.widths]) for name, weights in parts.items()}
-    return Model(graphs, "stylegan", framing | {"inversion_steps": settings.inversion_steps}, tensors)
+    return Model(graphs, "stylegan", facts | {"inversion_steps": settings.inversion_steps}, tensors)
 
 
 def stylegan_of(model: Model) -> tuple[StyleGanPrior, Sketcher, dict[str, Tensor]]:

@@ -18,7 +18,7 @@ from linework.learning.scores import shared_lpips
 
 
 class Prior(nn.Module, ABC):
-    """Pictures are (B, 3, side, side) in 0..255."""
+    """Pictures are (B, 6, side, side) in 0..255, as `drawing.flow.with_strands` makes them; encoding takes the RGB."""
 
     side: int
     crop: int  # the side of the parts that it can be trained on
@@ -51,7 +51,7 @@ class DinoPrior(Prior):
         surveyor, self.finder = finding_from(Model.shipped())
         self.register_buffer("context", surveyor(surveys).mean(0, keepdim=True).detach())
         self.start = dino.width
-        self.channels = [(dino.width, dino.width), (dino.width, 128), (48, 48), (32, 32), (2, 3)]
+        self.channels = [(dino.width, dino.width), (dino.width, 128), (48, 48), (32, 35), (5, 3)]
         self.requires_grad_(False).eval()
 
     def encode(self, picture: Tensor) -> Tensor:
@@ -63,14 +63,17 @@ class DinoPrior(Prior):
         return code[:, top // GRID : (top + self.crop) // GRID, left // GRID : (left + self.crop) // GRID]
 
     def forward(self, code: Tensor, picture: Tensor) -> Features:
+        picture, strands = picture[:, :3], picture[:, 3:] / 50 - 2.56
         early, middle, late = code.chunk(3, dim=1)
         eighth, quarter, half = self.finder.features(picture, self.context)
         cells = self.finder.head(half[1])
         lines = functional.pixel_shuffle(torch.cat([cells[:, :4], cells[:, 8:12]], dim=1), 2).sigmoid() * 4
         rgb = picture / 127.5 - 1
-        fine = 6 * (rgb - functional.avg_pool2d(rgb, 5, 1, 2, count_include_pad=False))
+        fine = 5 * (rgb - functional.interpolate(functional.avg_pool2d(rgb, 4), scale_factor=4.0, mode="bilinear"))
         coarse = functional.interpolate(early, scale_factor=2.0, mode="bilinear"), torch.cat(eighth, dim=1)
-        return Features(functional.avg_pool2d(late, 2), [(middle, late), coarse, quarter, half, (lines, fine)], rgb)
+        half = half[0], torch.cat([half[1], 2 * functional.avg_pool2d(strands, 2).to(half[1].dtype)], dim=1)
+        whole = torch.cat([lines, strands], dim=1), fine
+        return Features(functional.avg_pool2d(late, 2), [(middle, late), coarse, quarter, half, whole], rgb)
 
 
 class StyleGanPrior(Prior):

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from linework.drawing.faces import CLOSE_UP, Face, find_faces, warped
+from linework.drawing.flow import with_strands
 from linework.drawing.methods.portrait import steadied
 from linework.drawing.sizing import size_of
 from linework.learning.networks.dino import Dino
@@ -18,7 +19,7 @@ from linework.learning.pairs import Pair
 from linework.learning.synthesis.crops import recoloured
 from linework.learning.synthesis.sheet import disc
 
-_MARGIN, _UNITS = 1.08, (3.6, 6.5)
+_MARGIN, _UNITS = 1.05, (3.6, 6.5)
 FFHQ_UNITS, FFHQ_ABOVE = 3.75, 2.275  # its windows are centred a tenth of the way from the eyes to the mouth
 
 
@@ -66,7 +67,7 @@ class Framing:
             (height, width), unit = pair.ink.shape, abs(face.down)
             reaches.append(np.array([face.centre.imag, height - face.centre.imag, width]) / unit)
             pixels.append(unit * pair.size / size_of(pair.ink.shape))
-        above, below, across = np.percentile(reaches, 70, axis=0).tolist()
+        above, below, across = np.median(reaches, axis=0).tolist()
         above, below = min(above, 0.55 * _UNITS[1]), min(below, 0.6 * _UNITS[1])
         units = float(np.clip(_MARGIN * max(above + below, across), *_UNITS))
         units, above = (FFHQ_UNITS, FFHQ_ABOVE) if like_ffhq else (units, (units + above - below) / 2)
@@ -90,7 +91,7 @@ def with_regions(sitting: Sitting, framing: Framing, finder: FaceFinder, acceler
 
 
 def framed(layers: np.ndarray, face: Face, framing: Framing, side: int, rng: Generator | None) -> np.ndarray:
-    """(7, side, side): the layers in the face's window. With `rng`, framed and coloured a little otherwise."""
+    """(10, side, side): the layers, with strands, in the face's window; with `rng`, varied a little."""
     if rng:
         face = steadied(face)
         face = Face(
@@ -102,5 +103,6 @@ def framed(layers: np.ndarray, face: Face, framing: Framing, side: int, rng: Gen
         warped(np.ascontiguousarray(each), window, (side, side), cv2.BORDER_REFLECT)
         for each in np.split(layers, [3], 2)
     )
-    cut = np.dstack([recoloured(rng, photo) if rng and rng.random() < 0.6 else photo, rest])
-    return np.ascontiguousarray(cut[:, :: rng.choice([-1, 1]) if rng else 1].transpose(2, 0, 1))
+    photo = recoloured(rng, photo) if rng and rng.random() < 0.6 else photo
+    photo, rest = (cv2.flip(photo, 1), cv2.flip(rest, 1)) if rng and rng.random() < 0.5 else (photo, rest)
+    return np.ascontiguousarray(np.dstack([with_strands(photo), rest]).transpose(2, 0, 1))

@@ -62,7 +62,7 @@ def _places(rng: Generator) -> list[Face]:
         centre = CLOSE_UP / 2 * (1 + 1j) + complex(*rng.normal(0, 12, 2))
         return [Face(centre, 1j * CLOSE_UP / CLOSE_UP_UNITS * np.exp(complex(*rng.normal(0, 0.22, 2))))]
     usual, faces = paint.log_uniform(rng, _SMALLEST_UNIT, 95), list[Face]()
-    for _ in range(rng.integers(1, 2 + 110 / usual) * (rng.random() < 0.75)):
+    for _ in range(rng.integers(1, int(2 + 110 / usual)) * (rng.random() < 0.75)):
         down = 1j * usual * np.exp(complex(rng.normal(0, 0.15), rng.normal(0, 0.25 if rng.random() < 0.7 else 0.7)))
         face = Face(complex(*rng.uniform(0.1, 0.9, 2)) * CLOSE_UP, down)
         if all(abs(face.centre - other.centre) > 2.6 * usual for other in faces):

@@ -1,0 +1,207 @@
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from pictures import agreement, ink_of, save_pairs
+from PIL import Image
+from safetensors.torch import load_file, save_file
+from sitters import look_by_colour, sitters, sitting, stylegan_checkpoint, tiny_dino
+from torch.nn import functional
+
+import linework
+from linework.drawing.faces import Face
+from linework.jobs import learn
+from linework.learning import loop
+from linework.learning.networks import stylegan
+from linework.learning.networks.face_head import FaceHead
+from linework.learning.portrait import packing, priors
+from linework.learning.portrait.checkpoints import read_stylegan
+from linework.learning.portrait.inversion import invert
+from linework.learning.portrait.lesson import PortraitLesson, View, sketcher_for
+from linework.learning.portrait.settings import Part, PortraitSettings
+from linework.learning.portrait.views import FaceFinder
+from linework.learning.scores import shared_lpips
+
+pytestmark = pytest.mark.usefixtures("offline_hub")
+TINY = (16, 16, 16, 8)  # a generator of 32 px
+
+
+def learned(folder, steps, **settings):
+    """Learns with a stand-in for the face finder, and keeps the result although so few steps beat nothing."""
+    pairs, said = list(map(sitting, range(4))), []
+    pairs.append((pairs[0][0].convert("L"), pairs[0][1]))  # in grey, the stand-in sees no face
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FaceFinder, "_look", look_by_colour)
+        patch.setattr(FaceHead, "shipped", FaceHead)
+        patch.setattr(priors.DinoPrior, "views", 8)
+        patch.setattr(priors.DinoPrior, "crop", 96)
+        patch.setattr(
+            learn, "_trial", lambda style, pairs, _: learn.Trial(style, [p.ink for p in pairs], not style.own_model)
+        )
+        course = learn.portrait_course(PortraitSettings(**settings))
+        learn.learn(
+            save_pairs(folder / "pairs", pairs), folder / "a.style", said.append, course, steps=steps, device="cpu"
+        )
+    assert any("4.png: no face found" in line for line in said)
+    return folder / "a.style"
+
+
+@pytest.fixture(scope="module")
+def dino_style(tmp_path_factory, offline_hub):
+    folder = tmp_path_factory.mktemp("dino")
+    return learned(folder, 100, prior=tiny_dino(folder / "prior"), without=(Part.CLIP, Part.VGG, Part.ADVERSARIAL))
+
+
+@pytest.fixture(scope="module")
+def stylegan_style(tmp_path_factory, offline_hub):
+    folder = tmp_path_factory.mktemp("stylegan")
+    checkpoint = stylegan_checkpoint(folder / "g.pt", TINY, 16)
+    save_file({"smile": torch.ones(1, 16), "pose": torch.ones(1, 18, 16)}, folder / "directions.safetensors")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("linework.learning.networks.dino.Dino.load", lambda _: priors.Dino(12, 3, 2, 4))
+        return learned(folder, 30, prior=checkpoint, directions=folder / "directions.safetensors", inversion_steps=3)
+
+
+def test_a_small_tilted_face_is_drawn_in_its_place_without_torch(dino_style, tmp_path):
+    photo, truth = sitters([Face(520 + 180j, 50j + 25)], (480, 700))
+    photo.save(tmp_path / "a.png")
+    code = "import sys; sys.modules['torch'] = None; from linework.frontends.cli import main; main()"
+    subprocess.run([sys.executable, "-c", code, "extract", tmp_path / "a.png", "-s", dino_style], check=True)
+    drawing = Image.open(tmp_path / "a-lines.png")
+    assert drawing.size == (700, 480) and agreement(drawing, truth, 3) > 0.8 and not ink_of(drawing)[:, :300].any()
+
+
+def test_a_photo_without_a_face_is_named(dino_style, command):
+    sitters([], (90, 90))[0].save("wall.png")
+    code, lines = command("extract", "wall.png", "-s", dino_style)
+    assert code == 1 and lines == ["linework: wall.png: no face found, and a portrait style draws only faces"]
+    assert "only a style learned with" in command("edit", "wall.png", "-s", dino_style, "--smile", 1)[1][0]
+
+
+@pytest.mark.parametrize(
+    ("without", "first", "second"),
+    [
+        ((), "pixel tone vgg", "tone vgg clip whole face hair"),
+        ((Part.FIRST_STAGE, Part.REGIONS, Part.GATES), "tone vgg clip whole", "tone vgg clip whole"),
+        ((Part.PIXEL, Part.TONE, Part.CLIP, Part.ADVERSARIAL, Part.FEATURES), "vgg", "vgg"),
+    ],
+)
+def test_the_two_stages_have_their_losses_and_each_can_be_switched_off(tmp_path, without, first, second):
+    prior = priors.StyleGanPrior(read_stylegan(stylegan_checkpoint(tmp_path / "g.pt", TINY, 16)), 1)
+    views = [View(np.random.default_rng(0).integers(0, 255, (10, 32, 32), np.uint8), torch.zeros(8, 16))]
+    lesson = PortraitLesson(views, views, prior, PortraitSettings(without=without), torch.device("cpu"), 0)
+    for progress, expected in ((0.1, first), (0.3, second)):
+        lesson.reach(progress)
+        losses = [name for step in range(3) for name in lesson(loop._batch(lesson, [step], "cpu"))]
+        assert {name for name in losses if "critic" not in name} == {"reach", *expected.split()}
+    assert any("gate" in name for name in lesson.state_dict()) == (Part.GATES not in without)
+
+
+def test_a_full_size_checkpoint_gives_the_published_features_and_fits_in_a_style(tmp_path):
+    mean = torch.randn(512)
+    synthesis = read_stylegan(stylegan_checkpoint(tmp_path / "ffhq.pt", stylegan.FFHQ_CHANNELS, latent_avg=mean))
+    features, picture = synthesis(mean.expand(1, 18, 512))
+    wanted = [
+        (512, 4),
+        *((width, 8 << level) for level, width in enumerate((512,) * 4 + (256, 128, 64, 32)) for _ in "ab"),
+    ]
+    assert [tuple(each.shape[1:3]) for each in features] == wanted and picture.shape == (1, 3, 1024, 1024)
+    assert torch.equal(synthesis.latent_avg, mean) and picture.isfinite().all()
+
+    settings, prior = PortraitSettings(widths="published"), priors.StyleGanPrior(synthesis, 1)
+    sketcher = sketcher_for(prior, settings)
+    assert len(sketcher.fusions) == 8 and sum(p.numel() for p in sketcher.parameters()) == pytest.approx(
+        27.3e6, rel=0.1
+    )
+    with pytest.MonkeyPatch.context() as patch:  # the face finder's graph takes 15 MB
+        patch.setattr(packing, "to_onnx", lambda *_, **__: b"")
+        patch.setattr(packing, "_shrunk", lambda _: bytes(15_500_000))
+        model = packing.model(None, prior, sketcher, settings, {"units": 4, "above": 2, "size": 512}, {})
+    linework.Style((), model).save(tmp_path / "a.style")
+    assert (tmp_path / "a.style").stat().st_size < 50e6
+
+
+@pytest.mark.parametrize("doubles", [False, True])
+def test_modulation_follows_the_papers_equations(doubles):
+    torch.manual_seed(0)
+    layer, x, w = stylegan._Modulated(4, 5, 3, 8, doubles), torch.randn(1, 4, 6, 6), torch.randn(1, 8)
+    weight = layer.weight[0] * (w @ layer.modulation.weight.T / 8**0.5 + layer.modulation.bias)[..., None, None]
+    weight = weight / weight.square().sum((1, 2, 3), keepdim=True).sqrt()
+    if doubles:  # zeros between the pixels, the kernel turned round, and a blur
+        spaced = torch.zeros(1, 4, 11, 11)
+        spaced[..., ::2, ::2] = x
+        taps = torch.tensor([1.0, 3, 3, 1])
+        expected = functional.conv2d(spaced, weight.flip(2, 3), padding=2)
+        expected = functional.conv2d(expected, (torch.outer(taps, taps) / 16).expand(5, 1, 4, 4), padding=1, groups=5)
+    else:
+        expected = functional.conv2d(x, weight, padding=1)
+    assert torch.allclose(layer(x, w), expected, atol=1e-4)
+
+
+def test_inversion_finds_a_picture_that_the_generator_can_make(tmp_path):
+    synthesis = read_stylegan(stylegan_checkpoint(tmp_path / "g.pt", TINY, 16))
+    mean = synthesis.latent_avg.expand(1, 8, 16)
+    target = synthesis(mean + 0.4 * torch.randn(16))[1]
+    found = invert(synthesis, (target + 1) * 127.5, shared_lpips(torch.device("cpu")), 60)
+    assert (synthesis(found)[1] - target).square().mean() < 0.2 * (synthesis(mean)[1] - target).square().mean()
+
+
+class _Trap:
+    def __reduce__(self):
+        return os.mkdir, ("ran",)
+
+
+def test_a_checkpoint_cannot_run_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("nvidia.pkl").write_bytes(pickle.dumps(_Trap()))
+    torch.save({"g_ema": _Trap()}, "trap.pt")
+    torch.save({"generator": {}}, "other.pt")
+    for name, cause in (("nvidia.pkl", "convert"), ("trap.pt", "plain tensors"), ("other.pt", "no 'g_ema'")):
+        with pytest.raises(linework.LineworkError, match=cause):
+            read_stylegan(Path(name))
+    assert not Path("ran").exists()
+
+
+def test_a_sweep_inverts_once_and_starts_from_the_plain_drawing(stylegan_style, command, monkeypatch):
+    sitting(9)[0].save("a.png")
+    calls = []
+    monkeypatch.setattr(priors, "invert", lambda *arguments: calls.append(1) or invert(*arguments))
+    job = ("edit", "a.png", "-s", stylegan_style, "--smile", 2, "--sweep", 3)
+    assert command(*job, "-o", "strip.png", "--reconstruction", "made.png")[0] == 0 and len(calls) == 1
+    first, _, last = np.hsplit(np.asarray(Image.open("strip.png")), 3)
+    assert np.array_equal(first, linework.extract("a.png", style=stylegan_style)) and not np.array_equal(first, last)
+    assert Image.open("made.png").size == (96, 32)
+    assert command(*job, "-o", "loop.gif")[0] == 0 and Image.open("loop.gif").n_frames == 4
+    assert "would replace the input" in command(*job, "-o", "a.png", "--overwrite")[1][0]
+    assert "choose from pose, smile" in command(*job, "--age", 1)[1][0]
+
+
+def test_a_direction_from_two_folders_can_be_kept(stylegan_style, command):
+    for seed, folder in enumerate(("plain", "marked")):
+        Path(folder).mkdir()
+        sitting(seed)[0].point(lambda level, seed=seed: level * (1 - 0.1 * seed)).save(f"{folder}/a.png")
+    job = ("edit", "plain/a.png", "-s", stylegan_style)
+    assert (
+        command(
+            *job,
+            "--from",
+            "plain",
+            "--to",
+            "marked",
+            "--amount",
+            9,
+            "--save-direction",
+            "dim.safetensors",
+            "-o",
+            "1.png",
+        )[0]
+        == 0
+    )
+    assert load_file("dim.safetensors")["dim"].abs().max() > 0
+    assert command(*job, "--directions", "dim.safetensors", "--along", "dim=9", "-o", "2.png")[0] == 0
+    assert np.array_equal(Image.open("1.png"), Image.open("2.png"))
