@@ -9,12 +9,14 @@ import numpy as np
 from learned import learned_from
 from PIL import Image
 
+from linework.drawing.cleaning import clean
 from linework.drawing.errors import NoFaceError
+from linework.drawing.reading import read
 from linework.jobs.learn import portrait_course
 from linework.learning.portrait.settings import Part, PortraitSettings
 
 ARTISTS = ("sksf-a", "fs2k-1", "fs2k-2", "cuhk")
-SHORT = 400  # steps, for each run of the comparison
+SHORT = 250  # steps, for each run of the comparison
 
 
 def _score(data: Path, judge: ModuleType, artist: str, pairs: int = 16, steps: int = 0, without: tuple = ()) -> None:
@@ -26,8 +28,10 @@ def _score(data: Path, judge: ModuleType, artist: str, pairs: int = 16, steps: i
         began = time.perf_counter()
         drawing = extractor(color)
         seconds.append(time.perf_counter() - began)
-        rows.append(judge.score(drawing, Image.open(sketch)))
-    print("{:40} LPIPS {:.4f}  line F1 {:.3f}  {:.2f} s a photo".format(name, *np.mean(rows, 0), np.median(seconds)))
+        whitened = Image.fromarray(255 - clean(read(sketch), any_shading=True))
+        rows.append([*judge.score(drawing, Image.open(sketch)), judge.score(drawing, whitened)[0]])
+    print("{:36} LPIPS {:.4f}  line F1 {:.3f}  on whitened paper {:.4f}".format(name, *np.mean(rows, 0)), end="")
+    print(f"  {np.median(seconds):.2f} s a photo", flush=True)
 
 
 def artists(data: Path, judge: ModuleType) -> None:

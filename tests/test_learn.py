@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import ink_of, pair, save_pairs, sketch
 from PIL import Image
+from test_extras import WITHOUT_TORCH
 
 import linework
 from linework.drawing.measuring import measure
@@ -48,8 +49,8 @@ def test_a_learned_style_shades_as_the_artist_does_on_bare_paper(learned):
 
 def test_a_learned_style_draws_without_torch(learned, tmp_path):
     pair(0)[0].save(tmp_path / "a.png")
-    code = "import sys; sys.modules['torch'] = None; from linework.frontends.cli import main; main()"
-    subprocess.run([sys.executable, "-c", code, "extract", tmp_path / "a.png", "-s", learned[0]], check=True)
+
+    subprocess.run([sys.executable, "-c", WITHOUT_TORCH, "extract", tmp_path / "a.png", "-s", learned[0]], check=True)
     assert ink_of(Image.open(tmp_path / "a-lines.png")).max() > 0.5
 
 

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -128,3 +129,11 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
     assert np.allclose(onnx("encoder", ink=ink), code, atol=1e-4)
     assert np.allclose(unpacked(onnx("finder", picture=picture, context=context, controls=controls)), found, atol=1.01)
     assert np.allclose(unpacked(onnx("pen", planes=planes, nib=nib, code=code)), drawn, atol=1.01)
+
+
+def test_a_slow_machine_ends_the_schedule_when_time_is_up(scenes, tmp_path, monkeypatch):
+    lesson, reached = FinderLesson(*[SceneStream(scenes, (0,), 4)] * 2, crop=48), []
+    lesson.reach, lesson.validation_examples = reached.append, 2
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: len(reached)))  # a second for each step
+    loop.fit(lesson, Schedule(1000, 1, 48, 1e-3), Accelerator(cpu=True), tmp_path / "a.pt", seconds=4)
+    assert reached == [0, 0.25, 0.5, 0.75] and loop.load_checkpoint(tmp_path / "a.pt")["step"] == 4

@@ -43,7 +43,7 @@ def test_pairs_as_people_keep_them_read_like_clean_ones(tmp_path):
             lambda v: 20 + 0.8 * v
         ),
     }
-    for folder in ("Color/.thumbnails", "sketch"):
+    for folder in ("Color/.thumbnails", "sketch", "__MACOSX/color", "__MACOSX/sketch"):
         (tmp_path / folder).mkdir(parents=True)
     colour.save(tmp_path / "Color/.thumbnails/a.png")
     for (picture, sketch), image in kept.items():

@@ -15,7 +15,7 @@ from PIL import Image
 
 from linework.drawing.atomic import refuse_existing
 from linework.drawing.cleaning import clean
-from linework.drawing.errors import LineworkError, NoFaceError
+from linework.drawing.errors import LineworkError
 from linework.drawing.extractor import Extractor
 from linework.drawing.model import PEN_FACTS, Device, Model
 from linework.drawing.reading import MAX_MEGAPIXELS, read
@@ -26,11 +26,12 @@ from linework.drawing.writing import write
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import contact_sheet
 from linework.learning.apprenticeship import FEWEST, MOST, Apprenticeship, learn_freehand
+from linework.learning.clock import Clock
 from linework.learning.loop import accelerator_for
 from linework.learning.pairs import Files, Pair, Say, manageable, pairs_in, read_pairs
 from linework.learning.portrait.learning import learn_portrait
 from linework.learning.portrait.settings import PortraitSettings
-from linework.learning.scores import Lpips, page, shared_lpips
+from linework.learning.scores import Lpips, drawn_or_blank, page, shared_lpips
 
 _HOLD_FROM, _MOST_SCORED = 8, 6
 _REFERENCES = 3
@@ -85,16 +86,9 @@ def _starting_style(pairs: list[Pair]) -> Style:
     return Style(tuple(references))
 
 
-def _drawing(extractor: Extractor, pair: Pair) -> np.ndarray:
-    try:
-        return manageable(np.asarray(extractor(pair.files[0])))
-    except NoFaceError:
-        return np.full_like(pair.ink, 255)
-
-
 def _trial(style: Style, pairs: list[Pair], lpips: Lpips) -> Trial:
     extractor = Extractor(style)
-    drawings = [_drawing(extractor, pair) for pair in pairs]
+    drawings = [manageable(drawn_or_blank(extractor, read(pair.files[0]).on())) for pair in pairs]
     distances = (lpips.to(page(255 - pair.ink), [page(ours)])[0] for ours, pair in zip(drawings, pairs, strict=True))
     return Trial(style, drawings, fmean(distances))
 
@@ -107,6 +101,16 @@ def _learned_trial(model: Model, pairs: list[Pair], lpips: Lpips) -> Trial:
     plain = replace(model, facts={name: fact for name, fact in model.facts.items() if name not in PEN_FACTS})
     other = _trial(Style((), plain), pairs, lpips)
     return other if other.lpips < 0.95 * trial.lpips else trial
+
+
+def _better(before: Trial, after: Trial, say: Say) -> Style:
+    if after.lpips < before.lpips:
+        return after.style
+    if after.style.model.kind == "stylegan":
+        say("learning did not beat the starting point; the result is kept because only it can be edited")
+        return after.style
+    say("learning did not beat the starting point, so the style keeps that: your sketches as references")
+    return before.style
 
 
 def _run_folder(output: Path, files: list[Files], *settings: object) -> Path:
@@ -129,8 +133,7 @@ def learn(
     device: Device = "auto",
 ) -> None:
     """Writes the style, and NAME-preview.png beside it. Given `steps`, it takes however long they take."""
-    minutes = minutes or course.minutes
-    deadline = math.inf if steps else time.monotonic() + 60 * minutes - course.finishing
+    clock = Clock(math.inf if steps else 60 * (minutes or course.minutes))
     if output.suffix.lower() != ".style" or output.is_dir():
         raise LineworkError(f"{output}: the output must be a file named NAME.style")
     preview, files = output.with_name(f"{output.stem}-preview.png"), pairs_in(folder, say)
@@ -148,20 +151,19 @@ def learn(
     )
 
     accelerator = accelerator_for(device)
-    lpips, began = shared_lpips(accelerator.device), time.monotonic()
+    with clock.stopped():  # it may be a download
+        lpips = shared_lpips(accelerator.device)
+    began = time.monotonic()
     before = _trial(_starting_style(training), scored, lpips)
     say(f"before: LPIPS {before.lpips:.3f} on {where}")
-    deadline -= 2 * (time.monotonic() - began)  # for the trials to come
+    clock.set_aside(course.finishing + 2 * (time.monotonic() - began))  # two more trials may follow
 
     steps = steps or course.steps(minutes)
     run = _run_folder(output, files, course.settings, steps, seed)
-    model = course.learn(Apprenticeship(training, scored, run, steps, deadline, seed, accelerator, say))
+    model = course.learn(Apprenticeship(training, scored, run, steps, clock, seed, accelerator, say))
     after = _learned_trial(model, scored, lpips)
     say(f"after: LPIPS {after.lpips:.3f} ({after.lpips / max(before.lpips, 1e-6) - 1:+.0%})")
-    best = after if after.lpips < before.lpips else before
-    if best is before:
-        say("learning did not beat the starting point, so the style keeps that: your sketches as references")
-    best.style.save(output, overwrite)
+    _better(before, after, say).save(output, overwrite)
     rows = zip(scored, before.drawings, after.drawings, strict=True)
     panels = [[Image.fromarray(each) for each in (pair.colour, old, new, 255 - pair.ink)] for pair, old, new in rows]
     write(contact_sheet(panels, ("picture", "before", "after", "the artist's")), preview, overwrite)

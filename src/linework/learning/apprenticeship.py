@@ -1,6 +1,5 @@
 """What `linework learn` gives a way of learning, and the way that adapts the shipped network."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -12,6 +11,7 @@ from linework.drawing.firming import even_pen
 from linework.drawing.model import Model
 from linework.drawing.sizing import pen_scale, resized, size_of
 from linework.learning import export
+from linework.learning.clock import Clock
 from linework.learning.freehand_lesson import FreehandLesson
 from linework.learning.loop import Lesson, fit
 from linework.learning.pairs import Pair, Say
@@ -29,15 +29,15 @@ class Apprenticeship:
     validation: list[Pair]  # only watched
     folder: Path  # for checkpoints and previews
     steps: int
-    deadline: float  # by `time.monotonic`
+    clock: Clock
     seed: int
     accelerator: Accelerator
     say: Say
 
     def fit(self, lesson: Lesson, batch: int, crop: int, rate: float) -> None:
         self.say(f"learning; previews go to {self.folder / 'learning.png'}, and the same command resumes")
-        seconds = max(self.deadline - time.monotonic(), 1)
-        fit(lesson, Schedule(self.steps, batch, crop, rate), self.accelerator, self.folder / "learning.pt", seconds)
+        schedule = Schedule(self.steps, batch, crop, rate)
+        fit(lesson, schedule, self.accelerator, self.folder / "learning.pt", self.clock.left())
 
 
 def learn_freehand(work: Apprenticeship) -> Model:

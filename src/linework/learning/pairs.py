@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
@@ -11,9 +12,9 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from linework.drawing.cleaning import clean
+from linework.drawing.cleaning import clean, dark_on_light
 from linework.drawing.errors import LineworkError
-from linework.drawing.reading import is_picture_name, read
+from linework.drawing.reading import Picture, is_picture_name, read
 from linework.drawing.sizing import resized, size_of
 from linework.learning.registration import UNMOVED, moved, placement_of
 
@@ -21,6 +22,7 @@ Say = Callable[[str], None]  # tells the user one line
 Files = tuple[Path, Path]  # the picture and its sketch
 Kept = TypeVar("Kept")
 _LEAST_LIKENESS, _SHARE_OF_USUAL = 0.1, 0.35
+_READERS = 3
 _LARGEST_SIZE = 1200
 _PROPORTIONS = 0.06  # how far they may differ, as a scan's margins make them
 
@@ -35,9 +37,15 @@ class Pair:
     likeness: float  # see `placement_of`
 
 
+def _shown(folder: Path, pattern: str) -> Iterator[Path]:
+    """What is at or below the folder, less what is hidden and what a Mac adds to an archive."""
+    for path in folder.rglob(pattern):
+        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts):
+            yield path
+
+
 def pictures_in(folder: Path) -> list[Path]:
-    shown = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
-    found = sorted(filter(is_picture_name, shown))
+    found = sorted(filter(is_picture_name, _shown(folder, "*")))
     if not found:
         raise LineworkError(f"{folder}: no pictures found")
     return found
@@ -45,7 +53,7 @@ def pictures_in(folder: Path) -> list[Path]:
 
 def pairs_in(folder: Path, say: Say) -> list[Files]:
     """Files matched by stem, from every `color/` and `sketch/` at or below the folder. Lone files are named."""
-    sides = {(side.parent, side.name.casefold()): side for side in folder.rglob("*/")}
+    sides = {(side.parent, side.name.casefold()): side for side in _shown(folder, "*/")}
     roots = sorted(root for root, name in sides if name == "color" and (root, "sketch") in sides)
     if not roots:
         raise LineworkError(f"{folder}: expected the folders color/ and sketch/ in it")
@@ -76,14 +84,14 @@ def manageable(pixels: np.ndarray) -> np.ndarray:
     return resized(pixels, min(1, _LARGEST_SIZE / (pixels.shape[0] * pixels.shape[1]) ** 0.5))
 
 
-def check_proportions(files: Files, picture: tuple[int, ...], sketch: tuple[int, ...]) -> None:
+def _check_proportions(files: Files, picture: tuple[int, ...], sketch: tuple[int, ...]) -> None:
     if abs(np.log(picture[0] * sketch[1] / (picture[1] * sketch[0]))) > _PROPORTIONS:
         raise LineworkError(f"{files[1]}: its proportions differ from those of {files[0].name}")
 
 
 def read_pair(files: Files) -> Pair:
-    whole, ink = read(files[0]).on(), clean(read(files[1]), any_shading=True)
-    check_proportions(files, whole.shape, ink.shape)
+    whole, ink = read(files[0]).on(), clean(Picture(manageable(dark_on_light(read(files[1])))), any_shading=True)
+    _check_proportions(files, whole.shape, ink.shape)
     if np.count_nonzero(ink > 25) < 8:
         raise LineworkError(f"{files[1]}: the page is blank")
     colour = manageable(whole)
@@ -101,17 +109,27 @@ def _misaligned(files: Files) -> str:
     return f"{files[1]}: its lines do not line up with {files[0].name}"
 
 
+def _read_each(pairs: Iterable[Files]) -> Iterator[Pair | LineworkError]:
+    def attempt(files: Files) -> Pair | LineworkError:
+        try:
+            return read_pair(files)
+        except LineworkError as error:
+            return error
+
+    with ThreadPoolExecutor(_READERS) as pool:
+        yield from pool.map(attempt, pairs)
+
+
 def read_pairs(pairs: Iterable[Files], say: Say, keep: Callable[[Pair], Kept]) -> list[Kept]:
     """What `keep` takes from each pair that can be used. The others are named."""
     kept: dict[Files, Kept] = {}
     folders: dict[Path, dict[Files, float]] = defaultdict(dict)
     shifted = []
-    for files in pairs:
-        try:
-            pair = read_pair(files)
-        except LineworkError as error:
-            say(f"leaving out {error}")
+    for pair in _read_each(pairs):
+        if isinstance(pair, LineworkError):
+            say(f"leaving out {pair}")
             continue
+        files = pair.files
         kept[files], folders[files[1].parent][files] = keep(pair), pair.likeness
         shifted += [files] * pair.was_moved
     # Freehand portraits all fit loosely, and traced lines all tightly, so a pair is judged by its neighbours too.

@@ -11,10 +11,20 @@ from skimage.morphology import skeletonize
 from torch import Tensor
 from torch.nn import functional
 
+from linework.drawing.errors import NoFaceError
+from linework.drawing.extractor import Extractor
 from linework.drawing.methods.ref2sketch import squared
 from linework.learning.perceptual import vgg16
 
 _TOLERANCE = 2  # pixels, between centre lines
+
+
+def drawn_or_blank(extractor: Extractor, picture: np.ndarray) -> np.ndarray:
+    """A face that is not found counts as a blank drawing."""
+    try:
+        return extractor(picture)
+    except NoFaceError:
+        return np.full(picture.shape[:2], 255, np.uint8)
 
 
 def page(grey: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ from linework.jobs.evaluation.filters import FILTERS
 from linework.jobs.evaluation.style_scores import BUILT_IN_RIVALS, Example, Imitator, examples, most_unlike
 from linework.learning.loop import torch_device
 from linework.learning.pairs import Files, Say, by_stem, pairs_in, stem_of
-from linework.learning.scores import line_f1, page, psnr, shared_lpips
+from linework.learning.scores import drawn_or_blank, line_f1, page, psnr, shared_lpips
 
 OURS = "linework"
 _MOST_EXAMPLES = 24  # of each other style
@@ -79,7 +79,7 @@ class _Examiner:
         color, sketch = self._pairs[index]
         picture, truth = read(color).on(), _grey(sketch)
         extractor = self._own or self._imitator.extractor(self._example(index + 1))
-        drawings = {OURS: extractor(picture)} | {name: draw(picture) for name, draw in FILTERS.items()}
+        drawings = {OURS: drawn_or_blank(extractor, picture)} | {name: draw(picture) for name, draw in FILTERS.items()}
         drawings |= {name: _grey(paths[index]) for name, paths in self._rivals.items()}
         true, pages = page(truth), [page(drawing) for drawing in drawings.values()]
         scores = {

@@ -29,6 +29,8 @@ def frechet(a: np.ndarray, b: np.ndarray) -> float | None:
     if min(len(a), len(b)) < 2:
         return None
     # With covariances R'R, the trace of the root of their product is the nuclear norm of Ra Rb'.
-    ra, rb = (np.asarray(np.linalg.qr((x - x.mean(axis=0, dtype=float)) / (len(x) - 1) ** 0.5, mode="r")) for x in (a, b))
+    ra, rb = (
+        np.asarray(np.linalg.qr((x - x.mean(axis=0, dtype=float)) / (len(x) - 1) ** 0.5, mode="r")) for x in (a, b)
+    )
     spread = np.square(ra).sum() + np.square(rb).sum() - 2 * np.linalg.norm(ra @ rb.T, "nuc")
     return max(0.0, float(np.square(a.mean(axis=0) - b.mean(axis=0)).sum() + spread))

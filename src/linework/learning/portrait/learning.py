@@ -1,8 +1,8 @@
 """A whole portrait style: find the faces, encode them, train the fusion modules, pack the result."""
 
 import hashlib
-import time
-from dataclasses import asdict, replace
+from contextlib import nullcontext
+from dataclasses import asdict
 
 import numpy as np
 import torch
@@ -75,7 +75,8 @@ def learn_portrait(settings: PortraitSettings, work: Apprenticeship) -> Model:
     device = work.accelerator.device
     synthesis = read_stylegan(settings.prior) if settings.prior and settings.is_stylegan else None
     directions = read_directions(settings.directions, synthesis) if settings.directions and synthesis else {}
-    dino = Dino.load(None if synthesis else settings.prior)
+    with work.clock.stopped():  # it may be a download
+        dino = Dino.load(None if synthesis else settings.prior)
     finder = FaceFinder(dino, FaceHead.shipped(dino.width)).to(device)
     training = _sittings(work.training, finder, work)
     if len(training) < FEWEST:
@@ -91,13 +92,14 @@ def learn_portrait(settings: PortraitSettings, work: Apprenticeship) -> Model:
         surveys = torch.from_numpy(np.stack([survey(each.pair.colour) for each in training]))
         prior = DinoPrior(dino, surveys, blind=not settings.has(Part.PRIOR))
     prior.to(device)
-    began, copies = time.monotonic(), max(1, min(prior.views, work.steps // _STEPS_A_VIEW) // len(training))
-    views = [_views(some, count, framing, finder, prior, work) for some, count in ((training, copies), (validation, 1))]
-    if synthesis:  # inverting at full size can take hours, and would leave no time to learn
-        work = replace(work, deadline=work.deadline + time.monotonic() - began)
+    copies = max(1, min(prior.views, work.steps // _STEPS_A_VIEW) // len(training))
+    # Inverting at full size can take hours, and would leave no time to learn.
+    with work.clock.stopped() if synthesis else nullcontext():
+        views = [_views(some, n, framing, finder, prior, work) for some, n in ((training, copies), (validation, 1))]
 
     torch.manual_seed(work.seed)
-    lesson = PortraitLesson(views[0], views[1], prior, settings, device, work.seed)
+    with work.clock.stopped():  # CLIP may be a download
+        lesson = PortraitLesson(views[0], views[1], prior, settings, device, work.seed)
     work.fit(lesson, _BATCH, prior.crop, _RATE)
     pen = {} if synthesis else even_pen([view.ink for view in views[0][::copies][:16]])
     return packing.model(finder, prior, lesson.sketcher, settings, asdict(framing) | pen, directions)
