@@ -1,6 +1,7 @@
 """Ref2Sketch's network and ablations at equal budgets, and the paper's two style tests on the shipped weights."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 
 import numpy as np
@@ -21,6 +22,7 @@ ABLATIONS = {
     "no-attention": {"attention": "none"},
     "no-perceptual": {"attention": "none", "perceptual": False},
 }
+PEERS = ("blur_difference@1024", "mteed@512")
 FOUR = ("open/test/storybook", "open/test/peppercarrot-ink", "research/fs2k-1/test", "open/references/notionists")
 
 
@@ -38,18 +40,30 @@ def ablations(data: Path, judge: ModuleType) -> None:
         print("{:14} LPIPS {:.4f}  line F1 {:.3f}  by set {}".format(name, *np.mean(rows, axis=0), each), flush=True)
 
 
+def _peer_drawings(pairs: list, judge: ModuleType, scratch: Path) -> dict[str, Path]:
+    for name in PEERS:
+        (scratch / name).mkdir()
+        for color, _ in pairs:
+            judge.PEERS[name](Image.open(color)).save(scratch / name / f"{color.stem}.png")
+    return {name: scratch / name for name in PEERS}
+
+
 def style_tests(data: Path, judge: ModuleType) -> None:
-    sets, rows = [str(data / name) for name in GROUPS["outlined"]], []
+    """By `linework evaluate`, which gives the peers' figures on the way."""
+    sets, four, results = [str(data / name) for name in GROUPS["outlined"]], [str(data / name) for name in FOUR], []
     for folder in sets:
-        protocol = Protocol(
-            four_styles=[str(data / name) for name in FOUR], other_styles=[s for s in sets if s != folder]
-        )
-        scores = evaluate(judge.pairs(Path(folder)), protocol)[0][OURS]
-        rows.append([scores[key] for key in ("lpips", "cyclic", "dissimilarity", "style_identification")])
-        print(
-            "{:24} LPIPS {:.4f}  cyclic {:.4f}  dissimilarity {:.4f}  identified {:.1%}".format(
-                Path(folder).name, *rows[-1]
-            )
-        )
-    _, cyclic, unlike, identified = np.mean(rows, axis=0)
+        with TemporaryDirectory() as scratch:
+            pairs = judge.pairs(Path(folder))
+            rivals = _peer_drawings(pairs, judge, Path(scratch))
+            protocol = Protocol(rivals=rivals, four_styles=four, other_styles=[s for s in sets if s != folder])
+            results.append(evaluate(pairs, protocol)[0])
+        print(Path(folder).name, {key: round(value, 4) for key, value in results[-1][OURS].items()}, flush=True)
+
+    def mean(method: str, key: str) -> float:
+        return float(np.mean([scores[method][key] for scores in results]))
+
+    for method in results[0]:
+        each = " ".join(f"{scores[method]['lpips']:.3f}" for scores in results)
+        print(f"{method:22} LPIPS {mean(method, 'lpips'):.4f}  line F1 {mean(method, 'line_f1'):.3f}  by set {each}")
+    cyclic, unlike, identified = (mean(OURS, key) for key in ("cyclic", "dissimilarity", "style_identification"))
     print(f"cyclic {cyclic:.4f} / dissimilarity {unlike:.4f} = {cyclic / unlike:.3f}; identified {identified:.1%}")

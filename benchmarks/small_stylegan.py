@@ -71,7 +71,7 @@ def _fit_generator(london: Path, checkpoint: Path) -> None:
     faces = np.stack([framed(np.dstack([s.photo, s.masks]), s.face, framing, SIDE, None)[:3] for s in sitters])
     torch.manual_seed(0)
     lesson = Fitting(np.concatenate([faces, faces[..., ::-1]]))
-    fit(lesson, Schedule(2000, 8, SIDE, 0.03), accelerator_for("auto"), RUN / "fitting.pt")
+    fit(lesson, Schedule(1400, 8, SIDE, 0.03), accelerator_for("auto"), RUN / "fitting.pt")
     weights = lesson.synthesis.cpu().state_dict()
     mean = weights.pop("latent_avg")
     torch.save({"g_ema": weights, "latent_avg": mean, "args": argparse.Namespace(size=SIDE)}, checkpoint)
@@ -104,9 +104,9 @@ def whole_path(data: Path, judge: ModuleType) -> None:
             "--prior",
             checkpoint,
             "--inversion-steps",
-            100,
+            80,
             "--steps",
-            400,
+            250,
             "-o",
             style,
         )

@@ -15,7 +15,7 @@ from linework.drawing.reading import read
 from linework.learning.loop import accelerator_for, fit
 from linework.learning.networks.dino import Dino
 from linework.learning.pairs import pictures_in
-from linework.learning.portrait.face_lesson import FaceLesson, examples, sitters_in
+from linework.learning.portrait.face_lesson import FaceLesson, examples, sitters_in, typical_face
 from linework.learning.settings import Schedule
 
 GATHERINGS, HELD_OUT = 2400, 8
@@ -44,4 +44,5 @@ if __name__ == "__main__":
     torch.manual_seed(0)
     lesson = FaceLesson(*made)
     fit(lesson, SCHEDULE, accelerator, run / "faces.pt")
+    lesson.head.typical.copy_(typical_face(dino, [sitter for person in people[HELD_OUT::3] for sitter in person]))
     save_file({key: value.half() for key, value in lesson.head.state_dict().items()}, run / "face_head.safetensors")

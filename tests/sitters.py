@@ -55,6 +55,7 @@ def look_by_colour(self, picture):
     right, down = ((ex + mx) / 2 - cells(x)) / unit, ((ey + my) / 2 - cells(y)) / unit
     logit = torch.where(marks[0].sum() * marks[1].sum() > 0, 3 - 2 * (right**2 + down**2), -9.0)
     votes = [logit, right, down, *(0 * logit + value for value in ((unit / GRID).log(), mx - ex, my - ey))]
+    votes += [logit.sigmoid()] * 2
     near = 2 - (right**2 + down**2).sqrt()
     return torch.cat(votes, dim=1), torch.cat([near - 1, near, near - 1.3], dim=1) * 9
 

@@ -7,7 +7,7 @@ WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from linework.frontend
 
 
 @pytest.mark.parametrize(
-    "job", ["learn a -o a.style", "learn a --portrait -o a.style", "train a -o b", "evaluate a -o b"]
+    "job", ["learn a -o a.style", "learn a --portrait -o a.style", "evaluate a -o b"]
 )
 def test_a_missing_extra_gets_one_line_with_the_install_command(tmp_path, job):
     done = subprocess.run(

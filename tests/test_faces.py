@@ -45,7 +45,7 @@ def test_a_window_shows_its_face_upright_in_the_middle(face):
 
 @given(FACES)
 def test_the_votes_that_are_taught_are_read_back_as_the_face(face):
-    votes = true_votes([face])
+    votes = np.pad(true_votes([face]), [(0, 2), (0, 0), (0, 0)])
     votes[0] = np.log(votes[0].clip(1e-6, 0.999) / (1 - votes[0].clip(0, 0.999)))
     assert all(close(found, face, 1e-3) for _, found in _peaks(votes)) and _peaks(votes)
 

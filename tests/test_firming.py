@@ -14,7 +14,7 @@ def test_only_an_even_pen_is_firmed():
     even, shaded, solid = (
         255 - np.asarray(each) for each in (sketch(2), pair(0, wash=True)[1], sketch(2, solids=True))
     )
-    assert even_pen([even, even[:200, :150]]).keys() == PEN.keys() and even_pen([shaded]) == even_pen([solid]) == {}
+    assert even_pen([even, even[:200, :150]], 1).keys() == PEN.keys() and even_pen([shaded], 1) == even_pen([solid], 1) == {}
     assert firmed(shaded, {}) is shaded
 
 

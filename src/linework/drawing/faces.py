@@ -10,14 +10,19 @@ from linework.drawing.sizing import resized
 from linework.drawing.tiling import GRID, tiled
 
 # A cell's vote: the logit that a face is centred there; the way to that centre, in the face's units; the log of the
-# unit, in cells; and the direction from eyes to mouth.
-PLANES = 6
-Voter = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) uint8, sides multiples of GRID, to (PLANES, H / GRID, W / GRID)
+# unit, in cells; and the direction from eyes to mouth. Then two that are not taught: the likeness of the cell, and of
+# its 3 x 3 cells together, to a typical face.
+TAUGHT = 6
+Voter = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) uint8, sides multiples of GRID, to (8, H / GRID, W / GRID)
 
 CLOSE_UP, CLOSE_UP_UNITS = 256, 5.0  # the window in which a candidate is looked at again
+_MIDDLE = slice(6, 10)  # its cells
 _SCAN, _TILE, _HALO = 500, 640, 48  # the first scan's size, and the tiles of finer ones
 _FINEST_SCAN, _MOST_ZOOM = 2100, 1.6
-_CANDIDATE, _FACE = 0.2, 0.5
+_CANDIDATE, _LIKE_ENOUGH = 0.2, 0.5  # a cell's odds or likeness that earns it a close look
+# The likeness that the close look must show, by its odds: the head is sure of any frontal face, a cat's too, and a
+# frontal human face is far more typical than a profile.
+_HUMAN = (0.7, 0.75)
 _MOST_CANDIDATES = 120
 
 
@@ -37,7 +42,7 @@ class Face:
         return Face((eyes + mouth) / 2, mouth - eyes)
 
     def overlaps(self, other: "Face") -> bool:
-        return abs(self.centre - other.centre) < 0.9 * max(abs(self.down), abs(other.down))
+        return abs(self.centre - other.centre) < 1.3 * max(abs(self.down), abs(other.down))
 
 
 def warped(
@@ -60,7 +65,7 @@ def warped(
 
 def _peaks(votes: np.ndarray) -> list[tuple[float, Face]]:
     """Each local peak's odds, and the face that the cells around it agree on."""
-    odds = (1 + np.tanh(votes[0] / 2)) / 2
+    odds = np.maximum((1 + np.tanh(votes[0] / 2)) / 2, _CANDIDATE + votes[6] - _LIKE_ENOUGH).clip(0)
     rows, columns = np.indices(odds.shape)
     down = np.exp(votes[3].clip(-2, 4)) * GRID * np.exp(1j * np.arctan2(votes[5], votes[4]))
     centre = (columns + 1j * rows) * GRID + (GRID - 1) / 2 * (1 + 1j) + (votes[1] + 1j * votes[2]) * abs(down)
@@ -87,14 +92,14 @@ def _confirmed(vote: Voter, photo: np.ndarray, face: Face) -> Face | None:
     expected = Face((CLOSE_UP - 1) / 2 * (1 + 1j), 1j * CLOSE_UP / CLOSE_UP_UNITS)
     for _ in range(3):
         window = face.window(CLOSE_UP, CLOSE_UP_UNITS)
-        peaks = _peaks(vote(warped(photo, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE)))
-        if not (peaks := [peak for peak in peaks if peak[1].overlaps(expected)]):
+        votes = vote(warped(photo, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE))
+        if not (peaks := [peak for peak in _peaks(votes) if peak[1].overlaps(expected)]):
             return None
         odds, seen = max(peaks, key=lambda peak: peak[0])
         face = seen.moved(cv2.invertAffineTransform(window))
         if abs(seen.down / expected.down - 1) < 0.15:
             break
-    return face if odds > _FACE else None
+    return face if votes[7, _MIDDLE, _MIDDLE].max() > np.interp(odds, (0, 1), _HUMAN) else None
 
 
 def find_faces(vote: Voter, photo: np.ndarray) -> list[Face]:

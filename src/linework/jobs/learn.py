@@ -53,7 +53,7 @@ FREEHAND = Course(learn_freehand, minutes=5, steps_a_minute=200, finishing=45)
 
 
 def portrait_course(settings: PortraitSettings) -> Course:
-    return Course(partial(learn_portrait, settings), minutes=15, steps_a_minute=80, finishing=120, settings=settings)
+    return Course(partial(learn_portrait, settings), minutes=15, steps_a_minute=60, finishing=120, settings=settings)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from accelerate import Accelerator
 
 from linework.drawing.firming import even_pen
 from linework.drawing.model import Model
-from linework.drawing.sizing import pen_scale, resized, size_of
+from linework.drawing.sizing import pen_scale, size_of
 from linework.learning import export
 from linework.learning.clock import Clock
 from linework.learning.freehand_lesson import FreehandLesson
@@ -50,7 +50,7 @@ def learn_freehand(work: Apprenticeship) -> Model:
     torch.manual_seed(work.seed)
     lesson = FreehandLesson(training, validation, _CROP, shared_lpips(work.accelerator.device), work.seed)
     work.fit(lesson, _BATCH, _CROP, _RATE)
-    pen = even_pen([resized(pair.ink, own_zoom) for pair, own_zoom in training[:8]])
+    pen = even_pen([pair.ink for pair, _ in training[:8]], median(own_zoom for _, own_zoom in training[:8]))
     return export.freehand(lesson.surveyor, lesson.finder, {"size": size, "zoom": zoom} | pen)
 
 

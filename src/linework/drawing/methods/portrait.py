@@ -13,6 +13,7 @@ from linework.drawing.methods.retouching import retouched
 SIDE = 512
 _MAP = 128  # the side at which a window's fading is worked out
 _FEATURES = ((-0.53, 0.24, 0.85), (0.02, 0.22, 0.36), (0.52, 0.24, 0.52))  # ovals, in units: depth and radii
+_MOST_ROOM = 1.16  # the sketcher has met faces that much smaller
 _LEANING = 0.12  # radians; a head that leans less is drawn as it stands, since turning blurs fine lines
 
 
@@ -60,12 +61,24 @@ class Portrait(Method):
         return warped(colour, self.window(face, side), (side, side), cv2.BORDER_REFLECT)
 
     def ink(self, colour: np.ndarray) -> np.ndarray:
-        faces = [steadied(face) for face in self.faces(colour)]
-        return self.put_back([self._drawn(colour, face) for face in faces], faces, colour.shape)
+        faces = self.faces(colour)
+        frames = [self._roomier(steadied(face), colour.shape) for face in faces]
+        inks = [self._drawn(colour, face, frame) for face, frame in zip(faces, frames, strict=True)]
+        return self.put_back(inks, frames, colour.shape)
 
-    def _drawn(self, colour: np.ndarray, face: Face) -> np.ndarray:
-        ink = self.run("portrait", picture=with_strands(self.cut(colour, face, SIDE)))
-        return firmed(ink, self.style.model.facts, features_in(face.moved(self.window(face, SIDE)), SIDE))
+    def _roomier(self, face: Face, shape: tuple[int, ...]) -> Face:
+        """The face whose window is this one's, moved and widened a little to hold more of the photo."""
+        seen = self.window(face, 1) @ (np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1] * 4]) * [[shape[1]], [shape[0]], [1]])
+        low, high = seen.min(axis=1).clip(min=-_MOST_ROOM / 2 - 0.06), seen.max(axis=1).clip(max=_MOST_ROOM / 2 + 0.06)
+        room, facts = float(np.clip((high - low).max(), 1, _MOST_ROOM)), self.style.model.facts
+        across, down = ((low + high) / 2).clip(-0.1, 0.1) * facts["units"]
+        drop = facts["units"] / 2 - facts["above"]
+        return Face(face.centre + face.down * complex(down + drop * (1 - room), -across), face.down * room)
+
+    def _drawn(self, colour: np.ndarray, face: Face, frame: Face) -> np.ndarray:
+        ink = self.run("portrait", picture=with_strands(self.cut(colour, frame, SIDE)))
+        seen, facts = face.moved(self.window(frame, SIDE)), self.style.model.facts
+        return firmed(ink, facts, features_in(seen, SIDE), zoom=abs(face.down / frame.down))
 
     def put_back(self, inks: list[np.ndarray], faces: list[Face], shape: tuple[int, ...]) -> np.ndarray:
         """The faces' uint8 drawings, each from its window, on one page of the photo's size."""

@@ -2,12 +2,13 @@
 
 from importlib.resources import files
 
+import torch
 from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.drawing.errors import LineworkError
-from linework.drawing.faces import PLANES
+from linework.drawing.faces import TAUGHT
 from linework.learning.networks.blocks import Conv, Residual
 
 _WIDTH = 384
@@ -17,12 +18,15 @@ REGION_CELLS = 4  # along each side of a feature's cell
 
 
 class FaceHead(nn.Module):
+    typical: Tensor  # the mean feature of a face's middle, of unit length
+
     def __init__(self, width: int = _WIDTH) -> None:
         super().__init__()
         self.body = nn.Sequential(
             Conv(THIRDS * width, 64, 1, gain=0.5), nn.ReLU(inplace=True), Residual(64), Residual(64)
         )
-        self.votes, self.regions = Conv(64, PLANES, 1, gain=0.1), Conv(64, len(REGIONS) * REGION_CELLS**2, 1, gain=0.1)
+        self.votes, self.regions = Conv(64, TAUGHT, 1, gain=0.1), Conv(64, len(REGIONS) * REGION_CELLS**2, 1, gain=0.1)
+        self.register_buffer("typical", torch.zeros(width))
 
     @classmethod
     def shipped(cls, width: int) -> "FaceHead":
@@ -34,5 +38,9 @@ class FaceHead(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Each cell's vote, as `drawing.faces` reads it, and the logits of REGIONS."""
-        x = self.body(features)
-        return self.votes(x).float(), functional.pixel_shuffle(self.regions(x), REGION_CELLS).float()
+        x, deepest = self.body(features), features[:, -len(self.typical) :].float()
+        # What was trained knows studio faces. Plain likeness to their mean also holds for a profile, and not for a cat.
+        around = (deepest, functional.avg_pool2d(deepest, 3, 1, 1))
+        likeness = [(functional.normalize(each) * self.typical[:, None, None]).sum(1, keepdim=True) for each in around]
+        votes = torch.cat([self.votes(x).float(), *likeness], dim=1)
+        return votes, functional.pixel_shuffle(self.regions(x), REGION_CELLS).float()

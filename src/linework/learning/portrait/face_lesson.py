@@ -10,8 +10,9 @@ from rich.progress import track
 from torch import Tensor
 from torch.nn import functional
 
-from linework.drawing.faces import CLOSE_UP, PLANES, Face
+from linework.drawing.faces import CLOSE_UP, CLOSE_UP_UNITS, TAUGHT, Face, warped
 from linework.drawing.reading import read
+from linework.drawing.sizing import resized
 from linework.drawing.tiling import GRID
 from linework.learning.loop import Batch, Lesson
 from linework.learning.networks.dino import Dino
@@ -33,8 +34,8 @@ def sitters_in(folder: Path) -> list[list[Sitter]]:
 
 
 def true_votes(faces: list[Face]) -> np.ndarray:
-    """(PLANES, cells, cells), with odds in place of the logit."""
-    votes = np.zeros((PLANES, _CELLS, _CELLS), np.float32)
+    """(TAUGHT, cells, cells), with odds in place of the logit."""
+    votes = np.zeros((TAUGHT, _CELLS, _CELLS), np.float32)
     y, x = np.indices(votes.shape[1:]) * GRID + (GRID - 1) / 2
     for face in faces:
         unit = abs(face.down)
@@ -43,6 +44,17 @@ def true_votes(faces: list[Face]) -> np.ndarray:
         own = np.broadcast_arrays(odds, way.real, way.imag, np.log(unit / GRID), down.real, down.imag)
         votes = np.where(odds > votes[0], np.array(own, np.float32), votes)
     return votes
+
+
+def typical_face(dino: Dino, sitters: list[Sitter]) -> Tensor:
+    """For `FaceHead.typical`, from close-ups as they are and as if the faces were small."""
+    middles, middle = [], slice(_CELLS // 2 - 2, _CELLS // 2 + 2)
+    for index, sitter in enumerate(sitters):
+        close_up = warped(sitter.photo, sitter.face.window(CLOSE_UP, CLOSE_UP_UNITS), (CLOSE_UP, CLOSE_UP))
+        close_up = resized(resized(close_up, 0.25), 4) if index % 3 == 0 else close_up
+        picture = torch.from_numpy(close_up).to(dino.summary.device).permute(2, 0, 1)[None].float()
+        middles.append(dino(picture, THIRDS)[0, -dino.width :, middle, middle].mean((1, 2)))
+    return functional.normalize(torch.stack(middles).mean(0), dim=0)
 
 
 def examples(
@@ -81,7 +93,7 @@ class FaceLesson(Lesson):
         share = odds / (odds.sum((2, 3), keepdim=True) + 3).sqrt()  # so that small faces count too
         return {
             "odds": 10 * entropy(votes[:, :1], odds, 1 + 6 * share),
-            "place": ((votes - true)[:, 1:].abs() * share).sum() / (share.sum() + 1),
+            "place": ((votes[:, :TAUGHT] - true)[:, 1:].abs() * share).sum() / (share.sum() + 1),
             "regions": 2 * entropy(regions, batch["masks"]),
         }
 

@@ -101,5 +101,6 @@ def learn_portrait(settings: PortraitSettings, work: Apprenticeship) -> Model:
     with work.clock.stopped():  # CLIP may be a download
         lesson = PortraitLesson(views[0], views[1], prior, settings, device, work.seed)
     work.fit(lesson, _BATCH, prior.crop, _RATE)
-    pen = {} if synthesis else even_pen([view.ink for view in views[0][::copies][:16]])
+    zoom = prior.side / framing.units / float(np.median([abs(each.face.down) for each in training[:16]]))
+    pen = {} if synthesis else even_pen([each.pair.ink for each in training[:16]], zoom)
     return packing.model(finder, prior, lesson.sketcher, settings, asdict(framing) | pen, directions)

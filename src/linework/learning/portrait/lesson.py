@@ -31,10 +31,6 @@ class View:
     layers: np.ndarray  # (10, side, side) uint8: RGB, three of strands, ink, and masks of face, hair and features
     code: Tensor
 
-    @property
-    def ink(self) -> np.ndarray:
-        return self.layers[6]
-
 
 def sketcher_for(prior: Prior, settings: PortraitSettings) -> Sketcher:
     widths = settings.fusion_widths(prior.side, len(prior.channels))

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from linework.drawing.faces import CLOSE_UP, Face, find_faces, warped
 from linework.drawing.flow import with_strands
 from linework.drawing.methods.portrait import steadied
-from linework.drawing.sizing import size_of
+from linework.drawing.sizing import resized, size_of
 from linework.learning.networks.dino import Dino
 from linework.learning.networks.face_head import THIRDS, FaceHead
 from linework.learning.pairs import Pair
@@ -103,6 +103,8 @@ def framed(layers: np.ndarray, face: Face, framing: Framing, side: int, rng: Gen
         warped(np.ascontiguousarray(each), window, (side, side), cv2.BORDER_REFLECT)
         for each in np.split(layers, [3], 2)
     )
+    if rng and rng.random() < 0.15:  # a face that is small in its photo
+        photo = cv2.resize(resized(photo, rng.uniform(0.12, 0.35)), (side, side), interpolation=cv2.INTER_CUBIC)
     photo = recoloured(rng, photo) if rng and rng.random() < 0.6 else photo
     photo, rest = (cv2.flip(photo, 1), cv2.flip(rest, 1)) if rng and rng.random() < 0.5 else (photo, rest)
     return np.ascontiguousarray(np.dstack([with_strands(photo), rest]).transpose(2, 0, 1))
