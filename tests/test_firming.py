@@ -7,14 +7,17 @@ from pictures import agreement, pair, sketch
 from linework.drawing import flow
 from linework.drawing.firming import even_pen, firmed
 
-PEN = {"pen_width": 1.5, "pen_darkness": 0.9}
+PEN = {"pen_width": 1.0, "pen_darkness": 0.9}
 
 
 def test_only_an_even_pen_is_firmed():
     even, shaded, solid = (
         255 - np.asarray(each) for each in (sketch(2), pair(0, wash=True)[1], sketch(2, solids=True))
     )
-    assert even_pen([even, even[:200, :150]], 1).keys() == PEN.keys() and even_pen([shaded], 1) == even_pen([solid], 1) == {}
+    assert (
+        even_pen([even, even[:200, :150]], 1).keys() == PEN.keys()
+        and even_pen([shaded], 1) == even_pen([solid], 1) == {}
+    )
     assert firmed(shaded, {}) is shaded
 
 
@@ -22,16 +25,13 @@ def test_only_an_even_pen_is_firmed():
 def test_faint_dashes_become_one_full_stroke_and_specks_go(seed, angle):
     rng, ink = np.random.default_rng(seed), np.zeros((160, 160), np.uint8)
     for start in range(25, 135, 14):
-        cv2.line(ink, (start, 80), (start + 9, 80), int(rng.integers(170, 200)), 1)
+        cv2.line(ink, (start, 80), (start + 9, 80), int(rng.integers(225, 255)), 1)
     ink[40, 80] = ink[115, 60:63] = 120
-    ink = (
-        cv2.warpAffine(cv2.GaussianBlur(ink, (0, 0), 0.7) * 2, cv2.getRotationMatrix2D((80, 80), angle, 1), (160, 160))
-        // 3
-        * 2
-    )
+    ink = cv2.warpAffine(cv2.GaussianBlur(ink, (0, 0), 0.7), cv2.getRotationMatrix2D((80, 80), angle, 1), (160, 160))
     stroke = firmed(ink, PEN)
-    assert cv2.connectedComponents((stroke > 90).view(np.uint8))[0] == 2 and stroke.max() > 200
-    assert not stroke[cv2.dilate((stroke > 90).view(np.uint8), np.ones((17, 17), np.uint8)) == 0].any()
+    level = cv2.warpAffine(stroke, cv2.getRotationMatrix2D((80, 80), -angle, 1), (160, 160))
+    assert level[77:84, 35:125].sum(axis=0).min() > 160 and stroke.max() > 180 > ink.max()
+    assert not stroke[cv2.dilate((stroke > 60).view(np.uint8), np.ones((17, 17), np.uint8)) == 0].any()
 
 
 def test_sure_marks_keep_their_shape():

@@ -17,8 +17,8 @@ Voter = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) uint8, sides multiples o
 
 CLOSE_UP, CLOSE_UP_UNITS = 256, 5.0  # the window in which a candidate is looked at again
 _MIDDLE = slice(6, 10)  # its cells
-_SCAN, _TILE, _HALO = 500, 640, 48  # the first scan's size, and the tiles of finer ones
-_FINEST_SCAN, _MOST_ZOOM = 2100, 1.6
+_SCANS, _MOST_ZOOM = (200, 500, 1000, 2000), 2.2  # the sizes at which the photo is searched
+_TILE, _HALO = 640, 48
 _CANDIDATE, _LIKE_ENOUGH = 0.2, 0.5  # a cell's odds or likeness that earns it a close look
 # The likeness that the close look must show, by its odds: the head is sure of any frontal face, a cat's too, and a
 # frontal human face is far more typical than a profile.
@@ -103,19 +103,17 @@ def _confirmed(vote: Voter, photo: np.ndarray, face: Face) -> Face | None:
 
 
 def find_faces(vote: Voter, photo: np.ndarray) -> list[Face]:
-    """Largest first. The search gets finer for as long as it finds no face, or a small one."""
-    size = (photo.shape[0] * photo.shape[1]) ** 0.5
-    zoom, tried = min(_SCAN / size, _MOST_ZOOM), 0
+    """Largest first. The search gets finer until it has found a face, and none that is small for its scale."""
+    size, tried = (photo.shape[0] * photo.shape[1]) ** 0.5, 0
     faces: list[Face] = []
-    candidates = _scan(vote, photo, min(zoom, _SCAN / size / 2.5))
-    while True:
-        candidates += _scan(vote, photo, zoom)
-        for _, candidate in sorted(candidates, key=lambda peak: -peak[0]):
+    for side in _SCANS:
+        if (zoom := side / size) > _MOST_ZOOM and side > _SCANS[0]:
+            break
+        for _, candidate in sorted(_scan(vote, photo, zoom), key=lambda peak: -peak[0]):
             if tried < _MOST_CANDIDATES and not any(map(candidate.overlaps, faces)):
                 tried += 1
                 if (face := _confirmed(vote, photo, candidate)) and not any(map(face.overlaps, faces)):
                     faces.append(face)
-        has_small = not faces or min(abs(face.down) for face in faces) * zoom < 1.5 * GRID
-        zoom, candidates = 2 * zoom, []
-        if not has_small or zoom > min(_FINEST_SCAN / size, _MOST_ZOOM):
-            return sorted(faces, key=lambda face: -abs(face.down))
+        if faces and min(abs(face.down) for face in faces) * zoom > 1.8 * GRID:
+            break
+    return sorted(faces, key=lambda face: -abs(face.down))

@@ -49,14 +49,18 @@ def _along_ridges(ink: np.ndarray, width: float, zoom: float) -> np.ndarray:
     # Slope over curvature overstates the distance to the top of a bell. A clean line would need 2; these are wider.
     distance = np.abs(gx * nx + gy * ny) / np.maximum(curvature, 1e-4)
     distance = 2.25 * distance / (1 + np.sqrt(1 + 4 * distance**2 / spread))
-    cover = (width * zoom / 2 + 0.5 - distance).clip(0, 1) * (curvature > 0.15 * soft / spread) * (split > 0.6 * curvature)
+    cover = (
+        (width * zoom / 2 + 0.5 - distance).clip(0, 1) * (curvature > 0.15 * soft / spread) * (split > 0.6 * curvature)
+    )
     strength = soft * (2 * np.pi * spread) ** 0.5 / width
     band = ((cover > 0.2) & (strength > _FAINTEST)).view(np.uint8)
     kept = backed(band, cv2.convertScaleAbs(strength.clip(0, 1), alpha=100), 100 * _EVIDENCE, round(100 * _SURE))
     return cover * (cv2.dilate(kept, None) > 0) * (strength / _FAINTEST / 1.5 - 0.45).clip(0, 1)
 
 
-def firmed(ink: np.ndarray, facts: Mapping[str, float], delicate: np.ndarray | None = None, zoom: float = 1) -> np.ndarray:
+def firmed(
+    ink: np.ndarray, facts: Mapping[str, float], delicate: np.ndarray | None = None, zoom: float = 1
+) -> np.ndarray:
     """Uint8 ink in and out, unchanged if the facts hold no pen. `zoom` scales the pen.
 
     Where the (H, W) float32 `delicate` is 1, as in eyes, marks keep their exact shape. Without it, sure marks do.

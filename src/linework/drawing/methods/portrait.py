@@ -6,9 +6,10 @@ import numpy as np
 from linework.drawing.errors import NoFaceError
 from linework.drawing.faces import Face, find_faces, warped
 from linework.drawing.firming import firmed
-from linework.drawing.flow import with_strands
+from linework.drawing.flow import combed, directions, tensor, with_strands
 from linework.drawing.methods.method import Method
 from linework.drawing.methods.retouching import retouched
+from linework.drawing.sizing import resized
 
 SIDE = 512
 _MAP = 128  # the side at which a window's fading is worked out
@@ -41,6 +42,15 @@ def features_in(face: Face, side: int) -> np.ndarray:
     spot = (x + 1j * y - face.centre) / face.down
     nearest = np.min([np.hypot((spot.real - low) / tall, spot.imag / wide) for low, tall, wide in _FEATURES], axis=0)
     return (2.6 - 1.6 * nearest).clip(0, 1).astype(np.float32)
+
+
+def _doubled(ink: np.ndarray) -> np.ndarray:
+    """Uint8 ink at twice the size, smoothed along its strokes: enlarged as they are, hairlines turn to beads."""
+    large = resized(ink.astype(np.float32), 2)
+    agreement, angle = directions(tensor(cv2.GaussianBlur(large, (0, 0), 1.2), 2.5))
+    for reach in (6, 4):
+        large = combed(large, reach * agreement**2, angle)
+    return cv2.convertScaleAbs(large.clip(0))
 
 
 def _darkest(ink: np.ndarray) -> float:
@@ -85,7 +95,7 @@ class Portrait(Method):
         page, facts = np.zeros(shape[:2], np.uint8), self.style.model.facts
         for ink, face in zip(inks, faces, strict=True):
             side = max(1, round(facts["units"] * abs(face.down)))
-            sized = retouched(ink, self.controls, (side, side))
+            sized = retouched(_doubled(ink) if side > 2 * len(ink) else ink, self.controls, (side, side))
             if side < facts["size"]:  # smaller than the artist drew: thin lines would fade to nothing
                 usual = retouched(ink, self.controls, (min(round(facts["size"]), len(ink)),) * 2)
                 sized = cv2.convertScaleAbs(sized, alpha=max(1, _darkest(usual) / _darkest(sized)))

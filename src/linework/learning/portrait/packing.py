@@ -18,7 +18,7 @@ from linework.learning.portrait.settings import PortraitSettings
 from linework.learning.portrait.views import FaceFinder
 
 _LARGE = 16_384
-_LEVELS = {"narrow": 127, "published": 19}  # coarser steps deflate to under five bits, which the published widths need
+_LEVELS = {"narrow": 127, "published": 13}  # coarser steps deflate to under five bits, which the published widths need
 _SCALE = ".scale"
 
 
