@@ -16,7 +16,7 @@ from linework.jobs.learn import portrait_course
 from linework.learning.portrait.settings import Part, PortraitSettings
 
 ARTISTS = ("sksf-a", "fs2k-1", "fs2k-2", "cuhk")
-SHORT = 160  # steps, for each run of the comparison
+SHORT = 120  # steps, for each run of the comparison
 
 
 def _score(data: Path, judge: ModuleType, artist: str, pairs: int = 16, steps: int = 0, without: tuple = ()) -> None:

@@ -22,6 +22,7 @@ from linework.learning.settings import Schedule
 
 RUN = Path("runs/small-stylegan")
 CHANNELS, LATENT, SIDE = (96, 96, 80, 56, 32, 16), 64, 128
+SPOTS = (0.25, 0.58, 0.27), (0.15, 0.74, 0.08)
 UNSEEN, PAIRS, EXAMPLES = 4, 16, 8  # sitters
 
 
@@ -36,6 +37,11 @@ class Fitting(Lesson):
         # The photos' principal components are a head start, and put like faces near each other.
         left, _, _ = torch.pca_lowrank(torch.from_numpy(self._faces[..., ::2, ::2]).flatten(1), LATENT)
         self.latents = nn.Parameter(0.5 * left * len(faces) ** 0.5)
+        self.latents.data[:, -1] = torch.tensor([-1.5, 1.5]).repeat(len(faces) // 2)  # they come neutral, then smiling
+        # A smile is a few pixels of a portrait, so the face counts for more, and the mouth for most.
+        y, x = np.indices((SIDE, SIDE), np.float32) / SIDE
+        bumps = (np.exp(-(((x - 0.5) / wide) ** 2 + ((y - low) / tall) ** 2)) for wide, low, tall in SPOTS)
+        self.register_buffer("weight", torch.from_numpy(0.5 + 2 * next(bumps) + 10 * next(bumps)))
         for layer in (self.synthesis.to_rgb1, *self.synthesis.to_rgbs):
             layer.conv.weight.data *= 0.1
 
@@ -56,6 +62,7 @@ class Fitting(Lesson):
 
     def forward(self, batch):
         miss = self._made(batch) - batch["face"]
+        miss = miss * self.weight
         return {
             "pixel": miss.abs().mean(),
             "edges": 2 * sum(miss.diff(dim=axis).square().mean() ** 0.5 for axis in (2, 3)),
@@ -71,7 +78,7 @@ def _fit_generator(london: Path, checkpoint: Path) -> None:
     faces = np.stack([framed(np.dstack([s.photo, s.masks]), s.face, framing, SIDE, None)[:3] for s in sitters])
     torch.manual_seed(0)
     lesson = Fitting(np.concatenate([faces, faces[..., ::-1]]))
-    fit(lesson, Schedule(1400, 8, SIDE, 0.03), accelerator_for("auto"), RUN / "fitting.pt")
+    fit(lesson, Schedule(900, 8, SIDE, 0.03), accelerator_for("auto"), RUN / "fitting.pt")
     weights = lesson.synthesis.cpu().state_dict()
     mean = weights.pop("latent_avg")
     torch.save({"g_ema": weights, "latent_avg": mean, "args": argparse.Namespace(size=SIDE)}, checkpoint)
