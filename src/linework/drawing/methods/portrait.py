@@ -50,7 +50,7 @@ def _doubled(ink: np.ndarray) -> np.ndarray:
     agreement, angle = directions(tensor(cv2.GaussianBlur(large, (0, 0), 1.2), 2.5))
     for reach in (6, 4):
         large = combed(large, reach * agreement**2, angle)
-    return cv2.convertScaleAbs(large.clip(0))
+    return cv2.convertScaleAbs((1.6 * large - 0.6 * cv2.GaussianBlur(large, (0, 0), 1.5)).clip(0))
 
 
 def _darkest(ink: np.ndarray) -> float:
