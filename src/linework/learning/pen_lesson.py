@@ -1,4 +1,4 @@
-"""Teaches the pen to ink given strokes in the style of a reference."""
+"""Teaches the pen to ink given strokes in the style of a reference: first alone, then together with the finder."""
 
 import numpy as np
 import torch
@@ -7,51 +7,50 @@ from torch.nn import functional
 
 from linework.drawing import tracing
 from linework.drawing.nib import nib
-from linework.learning.finder_lesson import FinderLesson
+from linework.learning.finder_lesson import FinderLesson, finding_losses
 from linework.learning.loop import Batch, Lesson
 from linework.learning.networks.pen import Pen, ReferenceEncoder
-from linework.learning.perceptual import Perceptual
+from linework.learning.scores import Lpips
 from linework.learning.synthesis.crops import SceneStream
 from linework.learning.synthesis.inking import pen_crop
 
+_STEPS_BACK = (1.8, 2.25, 3)  # a page is seen at several distances, so that no pattern can hide at one
+
 
 def _agree(found: np.ndarray, true: np.ndarray) -> bool:
-    return bool(np.minimum(found, true).sum() > 0.62 * np.maximum(found, true).sum())
+    return bool(np.minimum(found, true).sum() > 0.5 * np.maximum(found, true).sum())
 
 
 class PenLesson(Lesson):
     """The pen gets the finder's guide where that is nearly right, and else the true one: it never learns to hedge."""
 
+    validation_examples = 32
+
     def __init__(
-        self,
-        training: SceneStream,
-        validation: SceneStream,
-        crop: int,
-        found: FinderLesson,
-        perceptual: Perceptual | None,
+        self, training: SceneStream, validation: SceneStream, crop: int, finding: FinderLesson, lpips: Lpips | None
     ) -> None:
         super().__init__()
         self.encoder, self.pen = ReferenceEncoder(), Pen()
-        self._streams, self._crop, self._find, self._perceptual = (training, validation), crop, found.find, perceptual
+        self._streams, self._crop, self._find, self._lpips = (training, validation), crop, finding.find, lpips
 
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
         return pen_crop(*self._streams[validation].pick(number), self._crop)
 
-    def _draw(self, batch: Batch) -> Tensor:
-        with torch.no_grad():
-            heats, _, own_inks = (self._find(batch).sigmoid() * 255).byte().cpu().numpy().swapaxes(0, 1)
-        planes, nibs = [], []
-        given = (batch[key].cpu().numpy() for key in ("guide", "tooth", "measures"))
-        for heat, own_ink, true, tooth, (width, tone, swell) in zip(heats, own_inks, *given, strict=True):
+    def _draw(self, batch: Batch, logits: Tensor) -> Tensor:
+        odds = logits.sigmoid() * 255
+        heats, _, own_inks = odds.detach().byte().cpu().numpy().swapaxes(0, 1)
+        guides, nibs = [], []
+        given = (batch[key].cpu().numpy() for key in ("guide", "measures"))
+        for heat, own_ink, true, (width, tone, swell) in zip(heats, own_inks, *given, strict=True):
             found = tracing.guide(np.ascontiguousarray(heat))
-            guide = found if _agree(found, true) else true
-            planes.append([guide, own_ink, tooth])
-            nibs.append(nib(width, tone, swell, tracing.own_weight(own_ink, guide)))
-        inputs, settings = (torch.from_numpy(np.array(each)).to(batch["guide"].device) for each in (planes, nibs))
-        return self.pen(inputs.float(), settings[..., None, None], self.encoder(batch["reference"][:, None])).float()
+            guides.append(found if _agree(found, true) else true)
+            nibs.append(nib(width, tone, swell, tracing.own_weight(own_ink, guides[-1])))
+        guide, settings = (torch.from_numpy(np.array(each)).to(odds.device) for each in (guides, nibs))
+        planes = torch.stack([guide, odds[:, 2], batch["tooth"]], dim=1).contiguous(memory_format=torch.channels_last)
+        return self.pen(planes, settings[..., None, None], self.encoder(batch["reference"][:, None])).float()
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        raw, target = self._draw(batch), batch["target"][:, None]
+    def inking_losses(self, batch: Batch, logits: Tensor) -> dict[str, Tensor]:
+        raw, target = self._draw(batch, logits), batch["drawing"][:, None]
         # Overshooting bare paper or full black is free, since the result is clamped.
         ink = torch.where(target < 0.02, raw.clamp(min=0), torch.where(target > 0.98, raw.clamp(max=1), raw))
         miss = ink - target
@@ -61,15 +60,40 @@ class PenLesson(Lesson):
             "pixel": (functional.smooth_l1_loss(ink, target, reduction="none", beta=0.1) / amount).mean(),
             "weight": (functional.avg_pool2d(miss, 8, 4).abs() / amount).mean(),
         }
-        if self._perceptual:
-            few = max(1, len(ink) // 3)
-            # Halved, as a reader sees a page from a step away.
-            halves = (functional.avg_pool2d(each[:few].clamp(0, 1), 2) for each in (raw, target))
-            losses["perceptual"] = 0.3 * self._perceptual(*halves)
+        if self._lpips:
+            side = max(32, round(self._crop / _STEPS_BACK[int(batch["tooth"][0, 0, 0]) % len(_STEPS_BACK)]))
+            few = (each[: -(-len(each) * 5 // 8)].clamp(0, 1) for each in (raw, target))
+            pages = (1 - functional.interpolate(each, side, mode="bicubic", antialias=True).clamp(0, 1) for each in few)
+            losses["lpips"] = 6 * self._lpips(*pages).mean()
         return losses
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        with torch.no_grad():
+            logits = self._find(batch)
+        return self.inking_losses(batch, logits)
 
     def preview(self, batch: Batch) -> Tensor:
         """The picture, the guide, the reference, the drawing and the truth."""
-        inks = [batch["guide"] / 255, batch["reference"], self._draw(batch)[:, 0], batch["target"]]
+        inks = [batch["guide"] / 255, batch["reference"], self._draw(batch, self._find(batch))[:, 0], batch["drawing"]]
         papers = [1 - ink[:, None].expand(-1, 3, -1, -1) for ink in inks]
         return torch.cat([batch["picture"].permute(0, 3, 1, 2) / 255, *papers], dim=3)
+
+
+class JointLesson(Lesson):
+    """The finished drawing's losses reach the finder too, through the picture's own ink."""
+
+    validation_examples = 32
+
+    def __init__(self, finding: FinderLesson, inking: PenLesson) -> None:
+        super().__init__()
+        self.finding, self.inking = finding, inking
+
+    def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
+        return self.inking.example(number, validation)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        logits = self.finding.find(batch)
+        return finding_losses(logits, batch) | self.inking.inking_losses(batch, logits)
+
+    def preview(self, batch: Batch) -> Tensor:
+        return self.inking.preview(batch)

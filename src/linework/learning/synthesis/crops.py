@@ -47,12 +47,16 @@ def recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
 def finder_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     top, left = corner(rng, scene, side)
     layers = scene.layers[top : top + side, left : left + side, :][:, :: rng.choice([-1, 1])]
-    return finder_example(rng, np.rot90(layers, int(rng.integers(4)) if rng.random() < 0.15 else 0), scene.survey)
+    layers = np.rot90(layers, int(rng.integers(4)) if rng.random() < 0.15 else 0)
+    return finder_example(rng, layers, scene.survey, any_detail(rng))
 
 
-def finder_example(rng: Generator, layers: np.ndarray, survey: np.ndarray) -> dict[str, np.ndarray]:
+def any_detail(rng: Generator) -> float:
+    return rng.uniform(0.42, 0.58) if rng.random() < 0.6 else rng.random()
+
+
+def finder_example(rng: Generator, layers: np.ndarray, survey: np.ndarray, detail: float) -> dict[str, np.ndarray]:
     """picture (S, S, 3) uint8, survey, controls (2,), and target (3, S, S) uint8: centre lines, solids, own ink."""
-    detail = rng.uniform(0.42, 0.58) if rng.random() < 0.6 else rng.random()
     fill = rng.random()
     heat, rank, ink, solid, solid_rank, darkness = np.ascontiguousarray(layers[..., 3:].transpose(2, 0, 1))
     dark = ((fill * 255 - darkness.astype(np.float32)) * 32 + 128).clip(0, 255).astype(np.uint8)

@@ -9,7 +9,7 @@ from linework.drawing.measuring import Measures, measure
 from linework.drawing.nib import tooth
 from linework.learning.synthesis import paint
 from linework.learning.synthesis import strokes as st
-from linework.learning.synthesis.crops import corner, finder_example
+from linework.learning.synthesis.crops import any_detail, corner, finder_example
 from linework.learning.synthesis.pens import PenStyle, self_reference
 from linework.learning.synthesis.scenes import Scene
 from linework.learning.synthesis.sheet import to_bytes
@@ -38,9 +38,9 @@ def _unsure(rng: Generator, heat: np.ndarray) -> np.ndarray:
 
 
 def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
-    """The finder's inputs, and: guide, tooth, reference and target, each (S, S), and the target's `measures`."""
+    """The finder's inputs, and: guide, tooth, reference and drawing, each (S, S), and the drawing's `measures`."""
     pen = None if rng.random() < _OWN_STYLE else PenStyle.random(rng)
-    detail = rng.uniform(0.3, 0.8) if pen else _OWN_RANK
+    detail = any_detail(rng) if pen else rng.uniform(0.48, _OWN_RANK)
     gamma = paint.log_uniform(rng, 0.7, 1.3)
 
     def drawn(top: int, left: int, grain: np.ndarray) -> np.ndarray:
@@ -48,21 +48,21 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
             return pen.ink(_strokes_at(scene, top, left, side, detail), grain)
         return (scene.sheet.ink[top : top + side, left : left + side] / np.float32(255)) ** gamma
 
-    (top, left), (y, x) = corner(rng, scene, side, 0.95), corner(rng, scene, side, 1)
+    (top, left), (y, x) = corner(rng, scene, side, 0.8), corner(rng, scene, side, 1)
     grain = tooth(int(rng.integers(512)), int(rng.integers(512)), (side, side))
-    target = drawn(top, left, grain)
-    reference = np.maximum(drawn(y, x, grain.T), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
+    target = drawn(top, left, np.full_like(grain, 128))  # grain is laid on after the pen
+    reference = np.maximum(drawn(y, x, grain), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
     measures = measure(target) or _UNMEASURED
     # A reference by the same hand never measures quite the same. Told so, the pen keeps a line that already suits.
     slack = 0.0 if pen or rng.random() < 0.25 else 1.0
     told = np.array([measures.width, measures.tone, measures.swell]) * np.exp(slack * rng.normal(0, (0.1, 0.12, 0.25)))
-    layers = scene.layers[top : top + side, left : left + side]
+    flip = np.s_[:, :: rng.choice([-1, 1])]
+    layers = scene.layers[top : top + side, left : left + side][flip]
     heat, rank = layers[..., 3], layers[..., 4]
-    return finder_example(rng, layers, scene.survey) | {
+    return finder_example(rng, layers, scene.survey, detail) | {
         "guide": tracing.guide(_unsure(rng, heat * (rank <= detail * 255))),
-        "controls": np.array([detail if pen else 0.5, 0], np.float32),
         "tooth": grain,
         "reference": np.minimum(self_reference(rng, reference) / measures.darkness, 1),
-        "target": np.minimum(target / measures.darkness, 1),
+        "drawing": np.minimum(target / measures.darkness, 1)[flip],
         "measures": np.minimum(told, (99, 1, 99)).astype(np.float32),
     }

@@ -88,7 +88,7 @@ def _sitter(photo: np.ndarray, marks: np.ndarray) -> np.ndarray:
 
 def _silhouette(figure: np.ndarray) -> np.ndarray:
     outline = max(cv2.findContours((figure > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
-    path = cv2.GaussianBlur(outline[:, 0].astype(np.float32), (1, 13), 0, sigmaY=2.5)
+    path = cv2.GaussianBlur(outline[:, 0].astype(np.float32), (1, 21), 0, sigmaY=4)
     strokes = st.along(path, 1.9, 1, 0, closed=True)
     inner = np.pad(np.ones((figure.shape[0] - 6, figure.shape[1] - 6), bool), 3)
     return strokes[st.under(strokes, inner)]

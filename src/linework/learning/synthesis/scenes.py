@@ -138,7 +138,7 @@ class Scenes:
 
     def _portrait(self, rng: Generator) -> Sheet:
         sheet = self._library.portraits[rng.integers(len(self._library.portraits))]
-        zoom = rng.uniform(1.1, 1.9) if rng.random() < 0.8 else rng.uniform(0.6, 1.1)
+        zoom = rng.uniform(1.1, 2.1) if rng.random() < 0.8 else rng.uniform(0.6, 1.1)
         framed = _framed(rng, sheet, zoom, tilt=9, wander=0.6)
         return staging.staged(rng, framed, self._backdrops)
 

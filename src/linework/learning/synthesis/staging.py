@@ -36,8 +36,8 @@ def _with_fibres(rng: Generator, picture: np.ndarray) -> np.ndarray:
     fields = _fibres(light.shape, float(rng.choice([0.55, 0.8, 1.1])))
     fibres = np.take_along_axis(fields, direction[None], 0)[0]
     roughness = cv2.medianBlur(cv2.convertScaleAbs(cv2.blur(np.abs(fine), (3, 3)), alpha=1000), 15) / np.float32(1000)
-    pores = paint.clouds(rng, light.shape, rng.uniform(1.2, 3)) * rng.uniform(0, 0.03)
-    return paint.lit(picture, np.exp(fibres * np.minimum(roughness, 0.06) * rng.uniform(1, 5) + pores))
+    pores = paint.clouds(rng, light.shape, rng.uniform(1.2, 4)) * rng.uniform(0, 0.045)
+    return paint.lit(picture, np.exp(fibres * np.minimum(roughness, 0.06) * rng.uniform(1, 7) + pores))
 
 
 def _with_fair_hair(rng: Generator, picture: np.ndarray) -> np.ndarray:
@@ -70,7 +70,23 @@ def clutter(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
             cv2.ellipse(picture, centre, (radius, radius // 2 + 1), kind * 900, 0, 360, colour, -1)
         else:
             cv2.rectangle(picture, centre, centre + np.array([radius, 4 * radius]), colour, -1)
-    return cv2.GaussianBlur(picture, (0, 0), paint.log_uniform(rng, 1.2, 6))
+    if rng.random() < 0.6:  # leaves, grass or gravel
+        speckle = sum(paint.clouds(rng, shape, cell) for cell in (rng.uniform(2, 5), rng.uniform(5, 14)))
+        picture = paint.lit(picture, np.exp(speckle * paint.clouds(rng, shape, 110).clip(0, 1) * rng.uniform(0.2, 0.8)))
+    return cv2.GaussianBlur(picture, (0, 0), paint.log_uniform(rng, 0.7, 5))
+
+
+def _with_stray_hairs(rng: Generator, picture: np.ndarray, sheet: Sheet) -> np.ndarray:
+    """Wisps that stand off the head. The outline stays smooth."""
+    rim = np.argwhere(cv2.morphologyEx(sheet.figure, cv2.MORPH_GRADIENT, None)[: len(picture) * 3 // 5] > 100)
+    cover = np.zeros_like(sheet.figure)
+    for y, x in rim[rng.integers(len(rim), size=int(rng.integers(30, 260)))] if len(rim) else ():
+        turn = rng.uniform(0, 7) + np.cumsum(rng.normal(0, 0.3, 6))
+        path = (x, y) + np.cumsum(np.stack([np.cos(turn), np.sin(turn)], axis=1), axis=0) * rng.uniform(1, 4)
+        cv2.polylines(cover, [np.rint(path).astype(np.int32)], False, rng.uniform(80, 255), 1, cv2.LINE_AA)
+    figure = cv2.erode(sheet.figure, disc(3)) / np.float32(255)
+    nearby = cv2.blur(sheet.picture * figure[..., None], (41, 41)) / (cv2.blur(figure, (41, 41))[..., None] + 1e-3)
+    return paint.over(cv2.convertScaleAbs(nearby, alpha=rng.uniform(0.7, 1.7)), cover / np.float32(255), picture)
 
 
 def restyled(rng: Generator, photo: np.ndarray, figure: np.ndarray) -> np.ndarray:
@@ -97,8 +113,10 @@ def relit(rng: Generator, picture: np.ndarray) -> np.ndarray:
 def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
     shape, picture = sheet.ink.shape, restyled(rng, sheet.picture, sheet.figure)
     if (kind := rng.random()) < 0.88:
-        blur = paint.log_uniform(rng, 1, 8)
-        behind = clutter(rng, shape) if kind < 0.35 else paint.backdrop(rng, shape, paintings, blur)
+        blur = paint.log_uniform(rng, 0.7, 7)
+        behind = clutter(rng, shape) if kind < 0.45 else paint.backdrop(rng, shape, paintings, blur)
         cover = cv2.GaussianBlur(cv2.erode(sheet.figure, disc(1)), (0, 0), paint.log_uniform(rng, 0.5, 2.5))
         picture = paint.over(picture, cover / np.float32(255), behind)
+    if rng.random() < 0.4:
+        picture = _with_stray_hairs(rng, picture, sheet)
     return replace(sheet, picture=relit(rng, picture))

@@ -16,7 +16,7 @@ def _ridges(strength: np.ndarray, least: float, shortest: float) -> np.ndarray:
     large = cv2.resize(strength, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     large = cv2.GaussianBlur(large, (0, 0), 1.2)
     crest = (large > least) & (large > cv2.GaussianBlur(large, (0, 0), 3) + 0.004)
-    strokes = centre_lines(crest, large.clip(0, 1), smoothing=24, shortest=shortest)
+    strokes = centre_lines(crest, large.clip(0, 1), smoothing=70, shortest=shortest)
     strokes[:, st.WIDTH] = 0.9 + 1.0 * strokes[:, st.TONE]
     strokes[:, st.TONE] = 0.55 + 0.45 * strokes[:, st.TONE]
     return strokes
@@ -37,7 +37,7 @@ class Teacher:
         small = torch.from_numpy(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
         with torch.inference_mode():
             edges = torch.stack(self._network(small.permute(2, 0, 1)[None].float())).mean(0).sigmoid()[0, 0]
-        return _ridges(cv2.resize(edges.numpy(), (width, height), interpolation=cv2.INTER_CUBIC), 0.25, 10)
+        return _ridges(cv2.resize(edges.numpy(), (width, height), interpolation=cv2.INTER_CUBIC), 0.25, 14)
 
 
 def _grooves(light: np.ndarray) -> np.ndarray:
@@ -59,7 +59,7 @@ def _light(picture: np.ndarray) -> np.ndarray:
 
 def creases(picture: np.ndarray) -> np.ndarray:
     """Strokes along wrinkles and folds."""
-    return _ridges(_grooves(_light(picture)), 0.16, 14)
+    return _ridges(_grooves(_light(picture)), 0.2, 18)
 
 
 def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
@@ -68,14 +68,14 @@ def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
     depth = _grooves(light) * hair
     fine = cv2.GaussianBlur(light, (0, 0), 0.8) - cv2.GaussianBlur(light, (0, 0), 3)
     gx, gy = cv2.Scharr(fine, -1, 1, 0), cv2.Scharr(fine, -1, 0, 1)
-    xx, xy, yy = (cv2.GaussianBlur(product, (0, 0), 3.5) for product in (gx * gx, gx * gy, gy * gy))
+    xx, xy, yy = (cv2.GaussianBlur(product, (0, 0), 5) for product in (gx * gx, gx * gy, gy * gy))
     angle = np.arctan2(2 * xy, xx - yy) / 2
     flow = np.stack([-np.sin(angle), np.cos(angle)], axis=-1)
-    free = np.pad((hair & (np.hypot(xx - yy, 2 * xy) > 0.25 * (xx + yy)))[2:-2, 2:-2], 2).astype(np.uint8)
+    free = np.pad((hair & (np.hypot(xx - yy, 2 * xy) > 0.2 * (xx + yy)))[2:-2, 2:-2], 2).astype(np.uint8)
 
     def follow(point: np.ndarray, heading: np.ndarray) -> list[np.ndarray]:
         path: list[np.ndarray] = []
-        while len(path) < 45 and free[round(point[1]), round(point[0])]:
+        while len(path) < 70 and free[round(point[1]), round(point[0])]:
             step = flow[round(point[1]), round(point[0])]
             if abs(step @ heading) < 0.95:
                 break
@@ -89,12 +89,12 @@ def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
     for y, x in sorted(seeds, key=lambda seed: -depth[tuple(seed)]):
         start = np.array([x, y], np.float32)
         path = np.array([*follow(start, -flow[y, x])[::-1], start, *follow(start, flow[y, x])])
-        if len(path) > 18:
-            rank = 0.62 - 0.4 * depth[y, x] - len(path) / 400
+        if len(path) > 26:
+            rank = 0.68 - 0.35 * depth[y, x] - len(path) / 400
             found.append(
                 st.along(
-                    cv2.blur(path, (1, 7), borderType=cv2.BORDER_REPLICATE), np.array([0.8, 1.5, 1.5, 0.8]), 0.9, rank
+                    cv2.blur(path, (1, 11), borderType=cv2.BORDER_REPLICATE), np.array([0.8, 1.5, 1.5, 0.8]), 0.9, rank
                 )
             )
-            cv2.polylines(free, [np.rint(path).astype(np.int32)], False, 0, 9)
+            cv2.polylines(free, [np.rint(path).astype(np.int32)], False, 0, 12)
     return np.concatenate(found)
