@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw
 from scipy.interpolate import splev, splprep
 
-SAMPLES = Path(__file__).parents[1] / "samples"
+FOLDERS = ("samples", "src/linework/frontends/studio/samples")
 SIDE, OVERSAMPLING = 768, 4  # coordinates below run from 0 to 100
 UNIT = SIDE * OVERSAMPLING / 100
 
@@ -55,7 +55,8 @@ class Canvas:
             self.line(path, taper=False)
 
     def save(self, name: str, mode: str) -> None:
-        self.image.reduce(OVERSAMPLING).convert(mode).save(SAMPLES / name, optimize=True)
+        for folder in FOLDERS:
+            self.image.reduce(OVERSAMPLING).convert(mode).save(Path(__file__).parents[1] / folder / name, optimize=True)
 
 
 def cat() -> Canvas:

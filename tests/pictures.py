@@ -1,5 +1,8 @@
 """Pictures drawn for the tests, and plain ways to look at the results."""
 
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw
@@ -71,3 +74,11 @@ def save_pairs(folder, pairs):
             (folder / side).mkdir(parents=True, exist_ok=True)
             image.save(folder / side / f"{index}.png")
     return folder
+
+
+def peak_megabytes(*arguments):
+    """Of one `linework` command. A child's peak starts from its parent's, so a small process stands between."""
+    watch = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(-1).ru_maxrss)"
+    return (
+        int(subprocess.check_output([sys.executable, "-c", watch, sys.executable, "-m", "linework", *arguments])) / 1024
+    )

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import ink_of, pair, save_pairs, sketch
 from PIL import Image
-from test_extras import WITHOUT_TORCH
+from test_extras import PLAIN_INSTALL
 
 import linework
 from linework.drawing.measuring import measure
@@ -50,7 +50,7 @@ def test_a_learned_style_shades_as_the_artist_does_on_bare_paper(learned):
 def test_a_learned_style_draws_without_torch(learned, tmp_path):
     pair(0)[0].save(tmp_path / "a.png")
 
-    subprocess.run([sys.executable, "-c", WITHOUT_TORCH, "extract", tmp_path / "a.png", "-s", learned[0]], check=True)
+    subprocess.run([sys.executable, "-c", PLAIN_INSTALL, "extract", tmp_path / "a.png", "-s", learned[0]], check=True)
     assert ink_of(Image.open(tmp_path / "a-lines.png")).max() > 0.5
 
 

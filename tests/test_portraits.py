@@ -11,7 +11,7 @@ from pictures import agreement, ink_of, save_pairs
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from sitters import look_by_colour, sitters, sitting, stylegan_checkpoint, tiny_dino
-from test_extras import WITHOUT_TORCH
+from test_extras import PLAIN_INSTALL
 from torch.nn import functional
 
 import linework
@@ -72,7 +72,7 @@ def test_a_small_tilted_face_is_drawn_in_its_place_without_torch(dino_style, tmp
     photo, truth = sitters([Face(520 + 180j, 50j + 25)], (480, 700))
     photo.save(tmp_path / "a.png")
 
-    subprocess.run([sys.executable, "-c", WITHOUT_TORCH, "extract", tmp_path / "a.png", "-s", dino_style], check=True)
+    subprocess.run([sys.executable, "-c", PLAIN_INSTALL, "extract", tmp_path / "a.png", "-s", dino_style], check=True)
     drawing = Image.open(tmp_path / "a-lines.png")
     assert drawing.size == (700, 480) and agreement(drawing, truth, 3) > 0.8 and not ink_of(drawing)[:, :300].any()
 

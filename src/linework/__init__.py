@@ -10,11 +10,13 @@ from PIL import Image
 from linework.drawing.errors import LineworkError
 from linework.drawing.extractor import METHODS, Extractor
 from linework.drawing.extras import needing
+from linework.drawing.finished import Drawing
 from linework.drawing.methods.method import Method
 from linework.drawing.reading import Source
 from linework.drawing.style import Style
+from linework.frontends.controlnet import LineartDetector
 
-__all__ = ["Extractor", "LineworkError", "Style", "extract"]
+__all__ = ["Drawing", "Extractor", "LineartDetector", "LineworkError", "Style", "extract"]
 
 _References = Source | Sequence[Source] | None
 _Style = Style | str | os.PathLike[str] | None

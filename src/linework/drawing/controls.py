@@ -6,7 +6,8 @@ from typing import Literal, get_args
 from linework.drawing.errors import LineworkError
 
 Background = Literal["white", "transparent", "black"]
-_RANGES = {"width": (0.1, 10), "line_px": (0.25, 500), "detail": (0, 1), "fill": (0, 1)}
+Svg = Literal["centre", "outline"]
+RANGES = {"width": (0.1, 10), "line_px": (0.25, 500), "detail": (0, 1), "fill": (0, 1)}
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Controls:
     background: Background = "white"
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
+        for name, (least, most) in RANGES.items():
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 raise LineworkError(f"{name.replace('_', '-')} must be between {least} and {most}, not {value}")

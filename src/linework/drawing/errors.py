@@ -8,3 +8,10 @@ class LineworkError(ValueError):
 class NoFaceError(LineworkError):
     def __init__(self) -> None:
         super().__init__("no face found, and a portrait style draws only faces")
+
+
+def cause(error: LineworkError | OSError, source: object) -> str:
+    """The line to show for a picture that could not be drawn."""
+    if isinstance(error, OSError):
+        return f"{error.filename or source}: {error.strerror or error}"
+    return f"{source}: {error}" if isinstance(error, NoFaceError) else str(error)

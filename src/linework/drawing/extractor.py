@@ -2,17 +2,17 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple
 from functools import cached_property
-from importlib.metadata import version
 from typing import overload
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from linework.drawing.controls import Background, Controls
+from linework.drawing.errors import NoFaceError
+from linework.drawing.finished import Drawing
 from linework.drawing.methods.freehand import Freehand
 from linework.drawing.methods.method import Method
 from linework.drawing.methods.portrait import Portrait
@@ -21,9 +21,12 @@ from linework.drawing.methods.retouching import refuse_fill
 from linework.drawing.methods.traced import Traced
 from linework.drawing.model import Device
 from linework.drawing.reading import Picture, Source, read
+from linework.drawing.steadying import Steadier
 from linework.drawing.style import Style
+from linework.drawing.subject import Subject
 from linework.drawing.tiling import GRID
 
+VERSION = "0.1.0"  # here, and not in the package's metadata, since ComfyUI runs a checkout that is not installed
 # By the kind of model. The package adds the one that needs torch, which this layer may not import.
 METHODS: dict[str, Callable[[Style, Controls, Device, int], Method]] = {
     "traced": Traced,
@@ -61,22 +64,34 @@ class Extractor:
     def __call__(self, picture: str | os.PathLike[str] | Image.Image) -> Image.Image: ...
     def __call__(self, picture: Source) -> np.ndarray | Image.Image:
         """An array gives a uint8 array, anything else a PIL image: grey, or RGBA on a transparent background."""
-        source = read(picture)
-        return self._draw(source) if isinstance(picture, np.ndarray) else self.draw(source)
+        drawing = self.draw(picture)
+        return drawing.array() if isinstance(picture, np.ndarray) else drawing.image()
 
-    def draw(self, picture: Picture) -> Image.Image:
-        """Like calling the extractor, for a picture that is already read."""
-        drawing = Image.fromarray(self._draw(picture))
-        if picture.dpi:
-            drawing.info["dpi"] = picture.dpi
-        return drawing
+    def draw(self, picture: Source | Picture, subject: Subject | None = None) -> Drawing:
+        """The drawing, to be saved in any format. Extractors that are given one `Shared` subject share their work."""
+        picture = picture if isinstance(picture, Picture) else read(picture)
+        ink, unfilled = self.method.layers(subject or Subject(picture.on()))
+        return Drawing(ink, picture, self.controls.background, unfilled)
+
+    def frames(self, pictures: Iterable[Source | Picture], steady: bool = True) -> Iterator[Drawing]:
+        """The frames of a clip, one by one. For a portrait style, a frame without a face is blank."""
+        ink = Steadier(self._ink_or_blank) if steady else lambda colour: self._ink_or_blank(Subject(colour))
+        for each in pictures:
+            picture = each if isinstance(each, Picture) else read(each)
+            yield Drawing(ink(picture.on()), picture, self.controls.background)
+
+    def _ink_or_blank(self, subject: Subject) -> np.ndarray:
+        try:
+            return self.method.ink(subject)
+        except NoFaceError:
+            return np.zeros(subject.colour.shape[:2], np.uint8)
 
     @cached_property
     def fingerprint(self) -> bytes:
         """Equal for two extractors only if they draw alike."""
         settings = [float(value) if isinstance(value, int) else value for value in astuple(self.controls)]
         shapes = [reference.ink.shape for reference in self.style.references]
-        digest = hashlib.sha256(repr((version("linework"), settings, shapes, self.style.scales_with_size)).encode())
+        digest = hashlib.sha256(repr((VERSION, settings, shapes, self.style.scales_with_size)).encode())
         model = self.style.model
         digest.update("".join(map(repr, model.facts.items())).encode())
         for part in (
@@ -86,11 +101,3 @@ class Extractor:
         ):
             digest.update(part)
         return digest.digest()
-
-    def _draw(self, picture: Picture) -> np.ndarray:
-        return self.on_background(self.method.ink(picture.on()))
-
-    def on_background(self, ink: np.ndarray) -> np.ndarray:
-        if self.controls.background == "transparent":
-            return cv2.merge([np.zeros_like(ink)] * 3 + [ink])
-        return ink if self.controls.background == "black" else 255 - ink

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from linework.drawing.measuring import sampled
 from linework.drawing.tracing import backed
 
 _OPEN, _LIKELY, _FILLED, _CERTAIN = 25, 60, 115, 215
@@ -44,3 +45,10 @@ def solids(odds: np.ndarray, guides: np.ndarray) -> np.ndarray:
     # Where the finder is certain, its own edge is finer than this one: it has the tips of hair and lashes.
     tips = cv2.dilate(cv2.compare(odds, _CERTAIN, cv2.CMP_GT), None) & cv2.dilate(body, _DISC, iterations=3)
     return cv2.max(body, cv2.addWeighted(odds, 2, odds, 0, -128) & tips)
+
+
+def hollowed(ink: np.ndarray) -> np.ndarray:
+    """A finished uint8 drawing with its solid blacks cut down to an outline as wide as its pen."""
+    pen = measures.width if (measures := sampled(ink)) else 2
+    depth = cv2.distanceTransform(cv2.compare(ink, 0.7 * max(int(ink.max()), 128), cv2.CMP_GT), cv2.DIST_L2, 3)
+    return ink & ~backed(cv2.compare(depth, pen, cv2.CMP_GT), cv2.compare(depth, 1.3 * pen + 1.5, cv2.CMP_GT), 1)

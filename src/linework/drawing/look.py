@@ -28,13 +28,18 @@ class Look:
     fill: float
 
 
-def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
-    measures = [reference.measures for reference in style.references]
+def pen_pixels(style: Style, controls: Controls, shape: tuple[int, ...]) -> float:
+    """The width of the median stroke on a picture of this shape."""
     size = size_of(shape)
     scaled = geometric_mean(reference.width_for(size, style.scales_with_size) for reference in style.references)
     # Built-in styles ease towards the thinnest line, so that they still differ on a small picture.
     scaled = (scaled**4 + THINNEST**4) ** 0.25 if style.scales_with_size else max(scaled, THINNEST)
-    pixels = controls.line_px or scaled * controls.width
+    return controls.line_px or scaled * controls.width
+
+
+def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
+    measures = [reference.measures for reference in style.references]
+    pixels = pen_pixels(style, controls, shape)
     zoom = working_zoom(shape, pixels)
 
     width = pixels * zoom

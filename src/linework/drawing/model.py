@@ -1,10 +1,11 @@
 """A set of trained networks as ONNX graphs, and how to run them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Literal
 
 # ONNX Runtime reads this as it loads.
@@ -28,11 +29,12 @@ class Kind:
     takes_references: bool
     facts: tuple[str, ...] = ()  # the positive numbers that its method needs besides
     tensors: tuple[str, ...] = ()  # weights for torch, as safetensors
+    optional: tuple[str, ...] = ()  # graphs that it may have besides
 
 
 PEN_FACTS = ("pen_width", "pen_darkness")  # which a learned model has besides, if its artist has one even pen
 KINDS = {
-    "traced": Kind(("surveyor", "finder", "encoder", "pen"), True),
+    "traced": Kind(("surveyor", "finder", "encoder", "pen"), True, optional=("steering",)),
     "freehand": Kind(("surveyor", "finder"), False, ("size", "zoom")),
     "ref2sketch": Kind(("generator",), True),
     "portrait": Kind(("faces", "portrait"), False, ("units", "above", "size")),
@@ -48,13 +50,13 @@ class Model:
     kind: str = "traced"
     facts: Mapping[str, float] = field(default_factory=dict)
     tensors: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    _sessions: dict[tuple[str, Device], onnxruntime.InferenceSession] = field(default_factory=dict, repr=False)
+    _sessions: dict[tuple[str, Device, int], onnxruntime.InferenceSession] = field(default_factory=dict, repr=False)
 
     @staticmethod
     @cache
     def shipped() -> "Model":
-        folder = files("linework.drawing") / "weights"
-        return Model({name: (folder / f"{name}.onnx").read_bytes() for name in KINDS["traced"].graphs})
+        folder = Path(__file__).with_name("weights")
+        return Model({path.stem: path.read_bytes() for path in sorted(folder.glob("*.onnx"))})
 
     @property
     def takes_references(self) -> bool:
@@ -62,13 +64,18 @@ class Model:
 
     def load(self, device: Device) -> None:
         for graph in self.graphs:
-            if (graph, device) not in self._sessions:
-                self._sessions[graph, device] = _session(self.graphs[graph], device)
+            self._session(graph, device)
+
+    def _session(self, graph: str, device: Device) -> onnxruntime.InferenceSession:
+        key = (graph, device, int(cv2.getNumThreads() == 1))  # see `one_core_each`
+        if key not in self._sessions:
+            self._sessions[key] = _session(self.graphs[graph], device, threads=key[2])
+        return self._sessions[key]
 
     def run(self, graph: str, device: Device, **inputs: np.ndarray) -> np.ndarray:
-        self.load(device)
+        session = self._session(graph, device)
         try:
-            return self._sessions[graph, device].run(None, inputs)[0]
+            return session.run(None, inputs)[0]
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise LineworkError(f"the model's {graph} failed: {' '.join(str(error).split())}") from error
 
@@ -91,8 +98,20 @@ def providers(device: Device) -> list[str]:
     return [_CUDA, _CPU] if has_cuda and device != "cpu" else [_CPU]
 
 
-def _session(graph: bytes, device: Device) -> onnxruntime.InferenceSession:
+@contextmanager
+def one_core_each() -> Iterator[int]:
+    """Keeps each drawing to the thread that asks for it, for work that is spread by picture. Gives the core count."""
+    cores = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield cores
+    finally:
+        cv2.setNumThreads(cores)
+
+
+def _session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads  # 0 is all
     options.log_severity_level = 4
     # Idle threads of one graph must not spin while another graph, or OpenCV, needs the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")

@@ -12,6 +12,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from linework.drawing.errors import LineworkError
+from linework.drawing.formats import openraster, psd
 
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 
@@ -29,7 +30,8 @@ _FORMATS = {
     "JPEG2000": ".jp2",
     "TGA": ".tga",
 }
-_SUFFIXES = frozenset(" ".join(_FORMATS.values()).split())
+_LAYERED = {".psd": psd.merged, ".psb": psd.merged, ".ora": openraster.merged}
+_SUFFIXES = frozenset([*" ".join(_FORMATS.values()).split(), *_LAYERED])
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 
 pillow_heif.register_heif_opener()
@@ -68,6 +70,8 @@ def read(source: Source) -> Picture:
             return _from_image(source)
         if Path(source).stat().st_size == 0:
             raise LineworkError("the file is empty")
+        if merged := _LAYERED.get(Path(source).suffix.lower()):
+            return _from_image(merged(Path(source), check_size))
         with Image.open(source, formats=list(_FORMATS)) as image:
             return _from_image(image)
     except LineworkError as error:
@@ -81,7 +85,7 @@ def read(source: Source) -> Picture:
     raise LineworkError(f"{name_of(source)}: {cause}")
 
 
-def _check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int) -> None:
     if width * height > MAX_MEGAPIXELS * 1e6:
         raise LineworkError(f"{width} x {height} is {_TOO_LARGE}")
     if width * height == 0:
@@ -105,14 +109,14 @@ def _from_array(array: np.ndarray) -> Picture:
     planes = array[..., None] if array.ndim == 2 else array
     if planes.ndim != 3 or not 1 <= planes.shape[2] <= 4:
         raise LineworkError(f"an array must have the shape (H, W) or (H, W, 1 to 4), not {array.shape}")
-    _check_size(planes.shape[1], planes.shape[0])
+    check_size(planes.shape[1], planes.shape[0])
     planes = _eight_bit(planes)
     colour = planes[..., :3] if planes.shape[2] > 2 else cv2.cvtColor(planes[..., 0], cv2.COLOR_GRAY2RGB)
     return Picture(np.ascontiguousarray(colour), planes[..., -1].copy() if planes.shape[2] % 2 == 0 else None)
 
 
 def _from_image(image: Image.Image) -> Picture:
-    _check_size(*image.size)
+    check_size(*image.size)
     dpi, profile = _dpi(image), image.info.get("icc_profile")
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)

@@ -36,7 +36,9 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
     if size < _SMALLEST:
         zoom = min(_SMALLEST / size, most_zoom(shape))
     else:
-        zoom = min(1, max(_LARGE / size, _CLEAR_STROKE / stroke_width))
+        # In half octaves, so that styles with much the same pen share the finder's work.
+        steps = round(2 * math.log2(_CLEAR_STROKE / stroke_width * size / _LARGE))
+        zoom = min(1, _LARGE / size * 2 ** (max(steps, 0) / 2))
     if 0.85 < zoom < 1.2:  # not worth the blur of resampling
         zoom = 1
     return min(zoom, THICKEST / stroke_width)

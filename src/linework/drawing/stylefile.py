@@ -15,7 +15,7 @@ from linework.drawing.model import KINDS, PEN_FACTS, Model
 from linework.drawing.reading import MAX_MEGAPIXELS
 from linework.drawing.reference import Reference
 
-VERSION = 2
+VERSION = 3
 MAX_REFERENCES = 100
 _MAX_BYTES = 50 * 2**20
 _FORMAT = "linework-style"
@@ -104,7 +104,8 @@ def _model(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
     facts = {name: float(header[name]) for name in (*kind.facts, *filter(header.__contains__, PEN_FACTS))}
     if not all(1e-3 < fact < 1e6 for fact in facts.values()):
         raise ValueError
-    graphs = {name: archive.read(f"model/{name}.onnx") for name in kind.graphs}
+    names = (*kind.graphs, *(name for name in kind.optional if f"model/{name}.onnx" in archive.namelist()))
+    graphs = {name: archive.read(f"model/{name}.onnx") for name in names}
     # An ONNX tensor can name another file as its contents, under the key "location".
     if any(b"location" in graph for graph in graphs.values()):
         raise LineworkError("its model refers to other files, which a style may not do")

@@ -1,20 +1,22 @@
 """Carries out a plan: reads, draws and writes, overlapped, and passes over what is already done."""
 
-import hashlib
 import os
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from linework.drawing.atomic import refuse_existing, sweep
-from linework.drawing.errors import LineworkError, NoFaceError
+from linework.drawing.errors import LineworkError, cause
 from linework.drawing.extractor import Extractor
+from linework.drawing.finished import check_format
+from linework.drawing.formats.stamp import origin, origin_of
 from linework.drawing.reading import read
-from linework.drawing.writing import check_format, origin_of, write
+from linework.jobs import video
 from linework.jobs.planning import Plan, Task
+from linework.jobs.threads import in_order
+from linework.jobs.video.clips import Options, Watch, draw_clip
+from linework.jobs.video.frames import frames_in
 
 _WORKERS = 2  # one draws while the other writes its drawing and reads the next picture
 
@@ -24,44 +26,44 @@ class Outcome:
     task: Task
     already_done: bool = False
     error: str | None = None
+    lost_sound: bool = False
 
 
-def run(plan: Plan, extractor: Extractor, overwrite: bool = False) -> Iterator[Outcome]:
-    """One outcome for each task, in order. A bad picture does not stop the others."""
-    check_format(plan.format, extractor.controls.background)
+def run(
+    plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambda frames, _: frames
+) -> Iterator[Outcome]:
+    """One outcome for each task. A bad picture does not stop the others."""
+    for format_ in {task.format for task in plan.tasks}:
+        if format_ not in video.FORMATS:
+            check_format(format_, extractor.controls.background)
+        elif format_ == "mp4" and extractor.controls.background == "transparent":
+            raise LineworkError("MP4 has no transparency; choose mov, mkv, webm or gif")
     started, drawing = time.time(), threading.Lock()
+    fingerprint = extractor.fingerprint + repr(replace(options, overwrite=False)).encode()
 
-    def origin(task: Task) -> str:
-        with task.source.open("rb") as file:
-            return hashlib.file_digest(file, lambda: hashlib.sha256(extractor.fingerprint)).hexdigest()[:32]
+    def draw(task: Task) -> Outcome:
+        sources = frames_in(task.source) if task.clip and task.source.is_dir() else [task.source]
+        made_from = origin(fingerprint, sources)
+        if not options.overwrite and not task.makes_frames and os.path.lexists(task.target):
+            if not plan.single and origin_of(task.target) == made_from:
+                return Outcome(task, already_done=True)
+            refuse_existing(task.target)
+        if task.clip:
+            return Outcome(task, lost_sound=draw_clip(task, extractor, options, made_from, plan.inputs, watch))
+        picture = read(task.source)
+        with drawing:
+            result = extractor.draw(picture)
+        result.save(task.target, options.overwrite, options.svg, made_from)
+        return Outcome(task)
 
     def work(task: Task) -> Outcome:
         try:
-            if not overwrite and os.path.lexists(task.target):
-                if not plan.single and origin_of(task.target) == origin(task):
-                    return Outcome(task, already_done=True)
-                refuse_existing(task.target)
-            picture = read(task.source)
-            with drawing:
-                result = extractor.draw(picture)
-            write(result, task.target, overwrite, origin(task))
-        except NoFaceError as error:
-            return Outcome(task, error=f"{task.source}: {error}")
-        except LineworkError as error:
-            return Outcome(task, error=str(error))
-        except OSError as error:
-            return Outcome(task, error=f"{task.source}: {error.strerror or error}")
-        return Outcome(task)
+            return draw(task)
+        except (LineworkError, OSError) as error:
+            return Outcome(task, error=cause(error, task.source))
 
-    pool = ThreadPoolExecutor(_WORKERS)
-    pending: deque[Future[Outcome]] = deque()
-    try:
-        for task in plan.tasks:
-            pending.append(pool.submit(work, task))
-            if len(pending) > 4 * _WORKERS:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    for folder in {task.target.parent for task in plan.tasks}:
+    yield from in_order(work, (task for task in plan.tasks if not task.clip), _WORKERS)
+    # Clips stay on this thread, where Ctrl-C can stop them.
+    yield from map(work, (task for task in plan.tasks if task.clip))
+    for folder in {task.target if task.makes_frames else task.target.parent for task in plan.tasks}:
         sweep(folder, before=started)

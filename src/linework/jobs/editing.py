@@ -16,8 +16,9 @@ from torch import Tensor
 from linework.drawing.atomic import atomic, refuse_existing
 from linework.drawing.errors import LineworkError, NoFaceError
 from linework.drawing.extractor import Extractor
+from linework.drawing.finished import on_background
+from linework.drawing.formats.raster import check_format, write
 from linework.drawing.reading import read
-from linework.drawing.writing import check_format, write
 from linework.jobs.planning import refuse_inputs
 from linework.learning.pairs import Say, pictures_in
 from linework.learning.portrait.checkpoints import read_directions
@@ -123,7 +124,7 @@ def edit_portrait(photo: Path, extractor: Extractor, style: Path, edit: Edit, ou
     frames = []
     for share in np.linspace(0, 1, edit.sweep).tolist() if edit.sweep else [1.0]:
         inks = [method.made(latent + share * step)[0] for latent in latents]
-        frames.append(extractor.on_background(method.put_back(inks, faces, colour.shape)))
+        frames.append(on_background(method.put_back(inks, faces, colour.shape), extractor.controls.background))
     _write_frames(frames, picture.dpi, outputs)
     if outputs.reconstruction:  # a row for each face: its window, what the generator makes of it, and the edit
         rows = [

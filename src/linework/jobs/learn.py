@@ -17,12 +17,12 @@ from linework.drawing.atomic import refuse_existing
 from linework.drawing.cleaning import clean
 from linework.drawing.errors import LineworkError
 from linework.drawing.extractor import Extractor
+from linework.drawing.formats.raster import write
 from linework.drawing.model import PEN_FACTS, Device, Model
 from linework.drawing.reading import MAX_MEGAPIXELS, read
 from linework.drawing.reference import Reference
 from linework.drawing.sizing import resized, size_of
 from linework.drawing.style import Style
-from linework.drawing.writing import write
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import contact_sheet
 from linework.learning.apprenticeship import FEWEST, MOST, Apprenticeship, learn_freehand

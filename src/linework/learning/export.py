@@ -2,8 +2,9 @@
 
 import logging
 import warnings
+from collections.abc import Iterable
 
-import onnx
+import numpy as np
 import onnx_ir.passes.common
 import torch
 from torch import Tensor, nn
@@ -14,12 +15,13 @@ from linework.drawing.methods.ref2sketch import PLACES, SIDE
 from linework.drawing.model import Model
 from linework.drawing.nib import SETTINGS
 from linework.drawing.tiling import GRID
-from linework.learning.networks.blocks import Conv
-from linework.learning.networks.finder import CONTEXT, Finder, Surveyor
+from linework.learning.networks.finder import CONTEXT, Finder, Surveyor, steered
 from linework.learning.networks.pen import CODE, Pen, ReferenceEncoder
 from linework.learning.networks.ref2sketch import Generator
+from linework.learning.quantising import convolutions, quantised
 
 ANY_SIZE = (8 * GRID, 6 * GRID)
+_FINDING = {"picture": torch.zeros(*ANY_SIZE, 3).byte(), "context": torch.zeros(1, CONTEXT, 1, 1)}
 
 
 class Graph(nn.Module):
@@ -38,9 +40,18 @@ class _Surveyor(Graph):
 class _Finder(Graph):
     network: Finder
 
+    def forward(self, picture: Tensor, context: Tensor) -> Tensor:
+        return self.network.cells(picture.permute(2, 0, 1)[None].float(), context)
+
+
+class _Steering(nn.Module):
+    def forward(self, logits: Tensor, controls: Tensor) -> Tensor:
+        return (steered(logits, controls.view(1, 2, 1, 1)).sigmoid() * 255).byte().squeeze(0)
+
+
+class _SteeredFinder(Graph):
     def forward(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
-        logits = self.network.cells(picture.permute(2, 0, 1)[None].float(), context, controls.view(1, 2, 1, 1))
-        return (logits.sigmoid() * 255).byte().squeeze(0)
+        return _Steering()(_Finder(self.network)(picture, context), controls)
 
 
 class _Encoder(Graph):
@@ -87,25 +98,31 @@ def to_onnx(graph: nn.Module, **inputs: Tensor) -> bytes:
     return proto.SerializeToString()
 
 
-def _finding(surveyor: Surveyor, finder: Finder) -> dict[str, bytes]:
-    picture, context = torch.zeros(*ANY_SIZE, 3).byte(), torch.zeros(1, CONTEXT, 1, 1)
-    return {
-        "surveyor": to_onnx(_Surveyor(surveyor), survey=torch.zeros(survey.PLANES, survey.SIDE, survey.SIDE)),
-        "finder": to_onnx(_Finder(finder), picture=picture, context=context, controls=torch.zeros(2)),
-    }
+def _surveyor(surveyor: Surveyor) -> bytes:
+    return to_onnx(_Surveyor(surveyor), survey=torch.zeros(survey.PLANES, survey.SIDE, survey.SIDE))
 
 
-def traced(surveyor: Surveyor, finder: Finder, encoder: ReferenceEncoder, pen: Pen) -> Model:
+def traced(
+    surveyor: Surveyor, finder: Finder, encoder: ReferenceEncoder, pen: Pen, pictures: Iterable[np.ndarray]
+) -> Model:
+    """The finder works in bytes, whose ranges are taken from these pictures. Steering is apart, so styles share it."""
     planes, code = torch.zeros(3, *ANY_SIZE).byte(), torch.zeros(1, CODE, 1, 1)
-    inking = {
+    graphs = {
+        "surveyor": _surveyor(surveyor),
+        "steering": to_onnx(_Steering(), logits=torch.zeros(1, 20, *ANY_SIZE), controls=torch.zeros(2)),
         "encoder": to_onnx(_Encoder(encoder), ink=torch.zeros(ANY_SIZE)),
         "pen": to_onnx(_Pen(pen), planes=planes, nib=torch.zeros(SETTINGS), code=code),
     }
-    return Model(_finding(surveyor, finder) | inking)
+    surveying = Model(graphs)
+    feeds = (
+        {"picture": each, "context": surveying.run("surveyor", "cpu", survey=survey.survey(each))} for each in pictures
+    )
+    return Model(graphs | {"finder": quantised(to_onnx(_Finder(finder), **_FINDING), feeds)})
 
 
 def freehand(surveyor: Surveyor, finder: Finder, facts: dict[str, float]) -> Model:
-    return Model(_finding(surveyor, finder), "freehand", facts)
+    finding = to_onnx(_SteeredFinder(finder), **_FINDING, controls=torch.zeros(2))
+    return Model({"surveyor": _surveyor(surveyor), "finder": finding}, "freehand", facts)
 
 
 def ref2sketch(generator: Generator) -> Model:
@@ -114,23 +131,12 @@ def ref2sketch(generator: Generator) -> Model:
 
 
 def finding_from(model: Model) -> tuple[Surveyor, Finder]:
-    """The way back, so that the shipped weights are stored once. Convolutions are matched in the order they run."""
-    surveyor, finder, ran = Surveyor(), Finder(), []
-    convolutions = [each for network in (surveyor, finder) for each in network.modules() if isinstance(each, Conv)]
-    hooks = [each.register_forward_hook(lambda conv, *_: ran.append(conv)) for each in convolutions]
-    context = surveyor(torch.zeros(1, survey.PLANES, survey.SIDE, survey.SIDE))
-    finder(torch.zeros(1, 3, GRID, GRID), context, torch.zeros(1, 2, 1, 1))
-    for hook in hooks:
-        hook.remove()
-    stored = []
-    for graph in (onnx.load_from_string(model.graphs[name]).graph for name in ("surveyor", "finder")):
-        arrays = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
-        for node in graph.node:
-            if node.op_type == "Conv":
-                stored.append([arrays[name] for name in node.input[1:]])
-            elif node.input[0] in arrays:  # the exporter leaves a large weight a matrix, and reshapes it in the graph
-                arrays[node.output[0]] = arrays[node.input[0]]
-    for conv, (weight, bias) in zip(ran, stored, strict=True):
-        matrix = weight.permute(0, 2, 3, 1).flatten(1) if weight.ndim == 4 else weight
-        conv.load_state_dict({"weight": matrix, "bias": bias})
-    return surveyor, finder
+    """The way back, so that the shipped weights are stored once."""
+    networks = Surveyor(), Finder()
+    for name, network in zip(("surveyor", "finder"), networks, strict=True):
+        state: dict[str, Tensor] = {}
+        for layer, (weight, bias) in convolutions(model.graphs[name]).items():
+            matrix = weight.transpose(0, 2, 3, 1).reshape(len(weight), -1) if weight.ndim == 4 else weight
+            state |= {f"{layer}.weight": torch.tensor(matrix), f"{layer}.bias": torch.tensor(bias)}
+        Graph(network).load_state_dict(state)
+    return networks

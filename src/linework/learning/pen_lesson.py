@@ -31,10 +31,10 @@ class PenLesson(Lesson):
     ) -> None:
         super().__init__()
         self.encoder, self.pen = ReferenceEncoder(), Pen()
-        self._streams, self._crop, self._find, self._lpips = (training, validation), crop, finding.find, lpips
+        self.streams, self._crop, self._find, self._lpips = (training, validation), crop, finding.find, lpips
 
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
-        return pen_crop(*self._streams[validation].pick(number), self._crop)
+        return pen_crop(*self.streams[validation].pick(number), self._crop)
 
     def _draw(self, batch: Batch, logits: Tensor) -> Tensor:
         odds = logits.sigmoid() * 255
@@ -61,7 +61,7 @@ class PenLesson(Lesson):
             "weight": (functional.avg_pool2d(miss, 8, 4).abs() / amount).mean(),
         }
         if self._lpips:
-            side = max(32, round(self._crop / _STEPS_BACK[int(batch["tooth"][0, 0, 0]) % len(_STEPS_BACK)]))
+            side = max(32, round(raw.shape[-1] / _STEPS_BACK[int(batch["tooth"][0, 0, 0]) % len(_STEPS_BACK)]))
             few = (each[: -(-len(each) * 5 // 8)].clamp(0, 1) for each in (raw, target))
             pages = (1 - functional.interpolate(each, side, mode="bicubic", antialias=True).clamp(0, 1) for each in few)
             losses["lpips"] = 6 * self._lpips(*pages).mean()
@@ -84,12 +84,12 @@ class JointLesson(Lesson):
 
     validation_examples = 32
 
-    def __init__(self, finding: FinderLesson, inking: PenLesson) -> None:
+    def __init__(self, finding: FinderLesson, inking: PenLesson, crop: int) -> None:
         super().__init__()
-        self.finding, self.inking = finding, inking
+        self.finding, self.inking, self._crop = finding, inking, crop
 
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
-        return self.inking.example(number, validation)
+        return pen_crop(*self.inking.streams[validation].pick(number), self._crop)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         logits = self.finding.find(batch)

@@ -16,7 +16,7 @@ def check(run: Path, settings: dict[str, Any]) -> None:
         return
     try:
         saved, wanted = (
-            json.loads(text, object_hook=lambda table: table | {"steps": 0, "epochs": 0})
+            json.loads(text, object_hook=lambda table: table | {"steps": 0, "joint_steps": 0, "epochs": 0})
             for text in ((run / "config.json").read_bytes(), _json(settings))
         )
     except ValueError:

@@ -30,6 +30,7 @@ class Schedule:
 class Settings:
     finder: Schedule
     pen: Schedule
+    joint_steps: int  # of both together, on the finder's schedule
     perceptual: bool = True  # needs VGG16 from the Hugging Face hub
     window: int = 400  # how many scenes the crops of a step are drawn from
     seed: int = 0
@@ -63,8 +64,10 @@ class Ref2SketchSettings:
 
 
 PRESETS: dict[str, Settings | Ref2SketchSettings] = {
-    "default": Settings(finder=Schedule(38_000, 8, 144, 2e-3), pen=Schedule(9_500, 8, 96, 2e-3)),
-    "smoke": Settings(finder=Schedule(20, 2, 64, 2e-3), pen=Schedule(20, 2, 64, 2e-3), perceptual=False, window=4),
+    "default": Settings(finder=Schedule(38_000, 8, 144, 2e-3), pen=Schedule(9_500, 8, 96, 2e-3), joint_steps=15_000),
+    "smoke": Settings(
+        finder=Schedule(20, 2, 64, 2e-3), pen=Schedule(20, 2, 64, 2e-3), joint_steps=5, perceptual=False, window=4
+    ),
     "ref2sketch": Ref2SketchSettings(),
 }
 

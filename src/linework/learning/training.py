@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import cv2
+import numpy as np
 import torch
 from accelerate import Accelerator
 
@@ -14,9 +15,10 @@ from linework.learning import export, run_folder
 from linework.learning.finder_lesson import FinderLesson
 from linework.learning.loop import accelerator_for, fit
 from linework.learning.pairs import Say, pairs_in, read_pairs
-from linework.learning.pen_lesson import PenLesson
+from linework.learning.pen_lesson import JointLesson, PenLesson
 from linework.learning.perceptual import Perceptual
 from linework.learning.ref2sketch_lesson import Ref2SketchLesson, greys
+from linework.learning.scores import Lpips
 from linework.learning.settings import Material, Ref2SketchSettings, Settings
 from linework.learning.synthesis.crops import SceneStream
 from linework.learning.synthesis.library import is_held_out, prepare
@@ -47,17 +49,23 @@ def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerat
         training, validation = prepare(material, run / "sheets", say)
         run_folder.claim(run, asdict(material) | asdict(settings))
         # Fetched now, so that a missing download does not stop the run hours in.
-        perceptual = Perceptual(accelerator.device) if settings.perceptual else None
+        lpips = Lpips(accelerator.device) if settings.perceptual else None
     streams = (
         SceneStream(Scenes(training), (settings.seed, accelerator.process_index), settings.window),
         SceneStream(Scenes(validation), (0,), settings.window),
     )
     torch.manual_seed(settings.seed)
     finding = FinderLesson(*streams, settings.finder.crop)
-    inking = PenLesson(*streams, settings.pen.crop, finding, perceptual)
+    inking = PenLesson(*streams, settings.pen.crop, finding, lpips)
     fit(finding, settings.finder, accelerator, run / "finder.pt")
     fit(inking, settings.pen, accelerator, run / "pen.pt")
-    return export.traced(finding.surveyor, finding.finder, inking.encoder, inking.pen)
+    joint = JointLesson(finding, inking, settings.finder.crop)
+    fit(joint, replace(settings.finder, steps=settings.joint_steps), accelerator, run / "joint.pt")
+    pictures = (
+        Scenes(training).draw(np.random.default_rng(seed)).layers[..., :3].copy()
+        for seed in range(settings.window // 4)
+    )
+    return export.traced(finding.surveyor, finding.finder, inking.encoder, inking.pen, pictures)
 
 
 def _ref2sketch(

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from linework.drawing.firming import firmed
+from linework.drawing.methods.finding import found
 from linework.drawing.methods.method import Method
 from linework.drawing.methods.retouching import retouched
-from linework.drawing.methods.traced import found
 from linework.drawing.sizing import most_zoom, pen_scale, resized, size_of
+from linework.drawing.subject import Subject
 
 Odds = TypeVar("Odds")
 CONTROLS = (0.5, 0.5)
@@ -21,9 +22,10 @@ def levels(odds: Odds) -> Odds:
 
 
 class Freehand(Method):
-    def ink(self, colour: np.ndarray) -> np.ndarray:
+    def ink(self, subject: Subject) -> np.ndarray:
+        colour = subject.colour
         facts = self.style.model.facts  # the size of the artist's pictures, and the zoom at which they were learned
         zoom = min(facts["zoom"] / pen_scale(size_of(colour.shape) / facts["size"]), most_zoom(colour.shape))
-        odds = found(self, resized(colour, zoom), *CONTROLS)[2]
+        odds = found(self, subject, resized(colour, zoom), *CONTROLS)[2]
         ink = cv2.LUT(odds, np.rint(levels(np.arange(256) / 255) * 255).astype(np.uint8))
         return retouched(firmed(ink, facts), self.controls, colour.shape)

@@ -1,6 +1,7 @@
 """What every way of drawing is given, and what it gives."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from linework.drawing.controls import Controls
 from linework.drawing.model import Device
 from linework.drawing.style import Style
+from linework.drawing.subject import Subject
 
 
 @dataclass(eq=False)
@@ -18,8 +20,12 @@ class Method(ABC):
     tile: int
 
     @abstractmethod
-    def ink(self, colour: np.ndarray) -> np.ndarray:
-        """(H, W, 3) uint8 to (H, W) uint8, 0 for bare paper."""
+    def ink(self, subject: Subject) -> np.ndarray:
+        """(H, W) uint8, 0 for bare paper."""
+
+    def layers(self, subject: Subject) -> tuple[np.ndarray, Callable[[], np.ndarray] | None]:
+        """The ink and, from a method that lays solid blacks last, a way to have it without them."""
+        return self.ink(subject), None
 
     def run(self, graph: str, **inputs: np.ndarray) -> np.ndarray:
         return self.style.model.run(graph, self.device, **inputs)

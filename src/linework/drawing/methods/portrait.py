@@ -10,6 +10,7 @@ from linework.drawing.flow import combed, directions, tensor, with_strands
 from linework.drawing.methods.method import Method
 from linework.drawing.methods.retouching import retouched
 from linework.drawing.sizing import resized
+from linework.drawing.subject import Subject
 
 SIDE = 512
 _MAP = 128  # the side at which a window's fading is worked out
@@ -70,11 +71,15 @@ class Portrait(Method):
     def cut(self, colour: np.ndarray, face: Face, side: int) -> np.ndarray:
         return warped(colour, self.window(face, side), (side, side), cv2.BORDER_REFLECT)
 
-    def ink(self, colour: np.ndarray) -> np.ndarray:
+    def ink(self, subject: Subject) -> np.ndarray:
+        inks, frames = subject.once(self.style.model, lambda: self.sketched(subject.colour))
+        return self.put_back(inks, frames, subject.colour.shape)
+
+    def sketched(self, colour: np.ndarray) -> tuple[list[np.ndarray], list[Face]]:
+        """Each face's uint8 drawing, and the face whose window it fills."""
         faces = self.faces(colour)
         frames = [self._roomier(steadied(face), colour.shape) for face in faces]
-        inks = [self._drawn(colour, face, frame) for face, frame in zip(faces, frames, strict=True)]
-        return self.put_back(inks, frames, colour.shape)
+        return [self._drawn(colour, face, frame) for face, frame in zip(faces, frames, strict=True)], frames
 
     def _roomier(self, face: Face, shape: tuple[int, ...]) -> Face:
         """The face whose window is this one's, moved and widened a little to hold more of the photo."""

@@ -5,6 +5,7 @@ from PIL import Image
 
 from linework.drawing.methods.method import Method
 from linework.drawing.methods.retouching import retouched
+from linework.drawing.subject import Subject
 
 SIDE = 256
 PLACES = ("picture", "reference", "correspondence")  # of the three CBAMs
@@ -27,9 +28,10 @@ class Ref2Sketch(Method):
         picture = seen(colour)
         return np.mean([self.run("generator", picture=picture, reference=each) for each in references], axis=0)
 
-    def ink(self, colour: np.ndarray) -> np.ndarray:
-        ink = np.rint(self._planes(colour)[0] * 255).astype(np.uint8)
-        return retouched(ink * (ink > _HAZE), self.controls, colour.shape)
+    def ink(self, subject: Subject) -> np.ndarray:
+        planes = subject.once((self.style.model, self.style.references), lambda: self._planes(subject.colour))
+        ink = np.rint(planes[0] * 255).astype(np.uint8)
+        return retouched(ink * (ink > _HAZE), self.controls, subject.colour.shape)
 
     def attention(self, colour: np.ndarray) -> dict[str, np.ndarray]:
         return {place: plane for place, plane in zip(PLACES, self._planes(colour)[1:], strict=True) if plane.any()}

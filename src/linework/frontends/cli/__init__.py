@@ -6,11 +6,13 @@ import warnings
 import typer
 
 from linework.drawing.errors import LineworkError
+from linework.frontends.cli.dataset import dataset
 from linework.frontends.cli.edit import edit
 from linework.frontends.cli.evaluate import evaluate
 from linework.frontends.cli.extract import extract
 from linework.frontends.cli.learn import learn
 from linework.frontends.cli.messages import complain
+from linework.frontends.cli.studio import studio
 from linework.frontends.cli.styles import styles
 from linework.frontends.cli.train import train
 
@@ -22,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (extract, styles, learn, edit, train, evaluate):
+for command in (extract, styles, studio, dataset, learn, edit, train, evaluate):
     app.command()(command)
 
 

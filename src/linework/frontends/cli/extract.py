@@ -1,29 +1,22 @@
 """`linework extract`."""
 
-import sys
-import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from linework.drawing.controls import Background
+from linework.drawing.controls import Svg
 from linework.drawing.extractor import Extractor
-from linework.drawing.model import Device
 from linework.drawing.style import Style, style_path
-from linework.frontends.cli.messages import complain, say
+from linework.frontends.cli.messages import complain, say, with_progress
+from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, References
 from linework.jobs import batch, planning
-
-_LOG_SECONDS = 10
 
 
 def extract(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Pictures and folders.")],
-    reference: Annotated[
-        list[Path] | None, Option("--reference", "-r", help="A sketch to imitate; repeatable.")
-    ] = None,
+    inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Pictures, videos and folders.")],
+    reference: References = None,
     style: Annotated[
         str | None, Option("--style", "-s", help="A built-in style or a .style file; ink if none.")
     ] = None,
@@ -32,44 +25,38 @@ def extract(
     line_px: Annotated[float | None, Option(help="Line weight in pixels, in place of --width.")] = None,
     detail: Annotated[float, Option(help="How many lines, 0 to 1.")] = 0.5,
     fill: Annotated[float, Option(help="Solid blacks: 0 none, 0.5 the style's, 1 every dark area.")] = 0.5,
-    background: Annotated[Background, Option(help="black gives ControlNet's white on black.")] = "white",
-    format_: Annotated[str | None, Option("--format", help="png, jpg, webp or tiff.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace existing outputs.")] = False,
-    device: Annotated[Device, Option(help="auto uses CUDA where ONNX Runtime has it.")] = "auto",
+    background: Paper = "white",
+    format_: Annotated[
+        str | None, Option("--format", help="png, jpg, webp, tiff, svg, psd or ora; mp4, mov, mkv, webm or gif.")
+    ] = None,
+    svg: Annotated[Svg, Option(help="Strokes as centre lines, or as filled outlines.")] = "centre",
+    frames: Annotated[bool, Option("--frames", help="Each folder holds the frames of one clip.")] = False,
+    fps: Annotated[float, Option(min=0.01, max=1000, help="The rate of a folder of frames.")] = 24.0,
+    steady: Annotated[bool, Option(help="Hold a clip's lines steady, or draw each frame alone.")] = True,
+    overwrite: Overwrite = False,
+    device: DrawingDevice = "auto",
 ) -> None:
-    """Draw pictures as line art."""
-    plan = planning.plan(inputs, output, format_, [*(reference or []), *([style_path(style)] if style else [])])
+    """Draw pictures and videos as line art."""
+    protected = [*(reference or []), *([style_path(style)] if style else [])]
+    plan = planning.plan(inputs, output, format_, protected, frames)
     chosen = Style.choose(style, reference or None)
     extractor = Extractor(
         chosen, width=width, line_px=line_px, detail=detail, fill=fill, background=background, device=device
     )
-    outcomes = batch.run(plan, extractor, overwrite)
-    if plan.passed_over:
-        say(f"passing over {len(plan.passed_over)} of linework's own drawings, such as {plan.passed_over[0]}")
+    outcomes = batch.run(plan, extractor, batch.Options(overwrite, svg, steady, fps), with_progress)
+    for notice in plan.notices:
+        say(notice)
     failed = done = 0
-    for outcome in outcomes if plan.single else _with_progress(outcomes, len(plan.tasks)):
+    counts_frames = plan.single or any(task.clip for task in plan.tasks)
+    for outcome in outcomes if counts_frames else with_progress(outcomes, len(plan.tasks)):
         done += outcome.already_done
         if outcome.error:
             failed += 1
             complain(outcome.error)
+        if outcome.lost_sound:
+            say(f"{outcome.task.target} cannot hold the sound of {outcome.task.source}")
     if not plan.single:
         say(f"{len(plan.tasks) - failed - done} drawn, {done} already done, {failed} failed")
     elif not failed:
         say(f"wrote {plan.tasks[0].target}")
     raise typer.Exit(1 if failed else 0)
-
-
-def _with_progress(outcomes: Iterator[batch.Outcome], total: int) -> Iterator[batch.Outcome]:
-    """A bar on a terminal; in a log, a line now and then."""
-    if sys.stderr.isatty():
-        from rich.console import Console  # slow to import, and one picture has no need of it
-        from rich.progress import track
-
-        yield from track(outcomes, "Drawing", total, console=Console(stderr=True), transient=True)
-        return
-    said_at = time.monotonic()
-    for number, outcome in enumerate(outcomes, start=1):
-        yield outcome
-        if time.monotonic() - said_at > _LOG_SECONDS:
-            say(f"{number} of {total}")
-            said_at = time.monotonic()

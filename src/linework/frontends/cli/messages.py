@@ -1,6 +1,12 @@
 """What the commands say on standard error."""
 
 import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+_LOG_SECONDS = 10
 
 
 def say(message: str) -> None:
@@ -10,3 +16,19 @@ def say(message: str) -> None:
 
 def complain(message: str) -> None:
     say(f"linework: {message}")
+
+
+def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
+    """A bar on a terminal; in a log, a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console  # slow to import, and one picture has no need of it
+        from rich.progress import track
+
+        yield from track(items, "Drawing", total or None, console=Console(stderr=True), transient=True)
+        return
+    said_at = time.monotonic()
+    for number, item in enumerate(items, start=1):
+        yield item
+        if time.monotonic() - said_at > _LOG_SECONDS:
+            say(f"{number} of {max(number, total)}")
+            said_at = time.monotonic()

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from linework.drawing.errors import LineworkError
+from linework.drawing.formats.raster import check_format, write
 from linework.drawing.model import Device
 from linework.drawing.style import BUILT_IN, Style
-from linework.drawing.writing import check_format, write
 from linework.frontends.cli.messages import say
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import sampler

@@ -17,6 +17,7 @@ def train(
     preset: Annotated[str, Option(help="default, smoke (tries the setup) or ref2sketch (the paper's).")] = "default",
     finder_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     pen_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
+    joint_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     line_art: Annotated[Path | None, Option(help="A folder of drawings without colour.")] = None,
     paintings: Annotated[Path | None, Option(help="A folder of colour pictures without drawings.")] = None,
     portraits: Annotated[Path | None, Option(help="Studio portraits with landmarks; needs --teacher.")] = None,
@@ -34,7 +35,13 @@ def train(
     """Train a model from scratch. OUTPUT/model.style can then be given to -s."""
     paper = {"epochs": epochs, "steps": steps, "batch": batch, "crop": crop, "attention": attention, "sparse": sparse}
     settings = preset_settings(
-        preset, finder_steps=finder_steps, pen_steps=pen_steps, perceptual=perceptual, seed=seed, **paper
+        preset,
+        finder_steps=finder_steps,
+        pen_steps=pen_steps,
+        joint_steps=joint_steps,
+        perceptual=perceptual,
+        seed=seed,
+        **paper,
     )
     with needing("peers" if teacher else "train", "training"):
         from linework.learning import training

@@ -22,6 +22,12 @@ class Surveyor(nn.Module):
         return self.code(self.look(surveys * 3 - 1).mean((2, 3), keepdim=True)).tanh()
 
 
+def steered(cells: Tensor, controls: Tensor) -> Tensor:
+    """Each control moves its logit along a slope that is learned per pixel."""
+    slopes = (controls * 8 - 4).repeat_interleave(4, dim=1)
+    return torch.cat([cells[:, :8] + cells[:, 12:] * slopes, cells[:, 8:12]], dim=1)
+
+
 class Finder(nn.Module):
     """A U-Net that starts and ends at half resolution."""
 
@@ -44,15 +50,11 @@ class Finder(nn.Module):
 
         picture: (B, 3, H, W) in 0..255, sides multiples of 16. controls: (B, 2, 1, 1), detail and fill in 0..1.
         """
-        return functional.pixel_shuffle(self.cells(picture, context, controls), 2)
+        return functional.pixel_shuffle(steered(self.cells(picture, context), controls), 2)
 
-    def cells(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
-        """The same at half size, with each 2 x 2 cell in four channels."""
-        x = self.head(self.features(picture, context)[-1][1])
-        # Each control moves its logit along a slope that is learned per pixel.
-        slopes = (controls * 8 - 4).repeat_interleave(4, dim=1)
-        steered = x[:, :8] + x[:, 12:] * slopes
-        return torch.cat([steered, x[:, 8:12]], dim=1)
+    def cells(self, picture: Tensor, context: Tensor) -> Tensor:
+        """At half size, with each 2 x 2 cell in four channels: the three logits, and the slopes of the first two."""
+        return self.head(self.features(picture, context)[-1][1])
 
     def features(self, picture: Tensor, context: Tensor) -> list[tuple[Tensor, Tensor]]:
         """At an eighth, a quarter and half of the size: the features on the way down, and on the way up."""

@@ -36,6 +36,6 @@ class StyleGan(Portrait):
         picture = ((features.picture[0] + 1) * 127.5).round().byte().permute(1, 2, 0)
         return as_bytes(self._sketcher(features))[0].cpu().numpy(), picture.cpu().numpy()
 
-    def ink(self, colour: np.ndarray) -> np.ndarray:
+    def sketched(self, colour: np.ndarray) -> tuple[list[np.ndarray], list[Face]]:
         faces = self.faces(colour)
-        return self.put_back([self.made(self.inverted(colour, face))[0] for face in faces], faces, colour.shape)
+        return [self.made(self.inverted(colour, face))[0] for face in faces], faces

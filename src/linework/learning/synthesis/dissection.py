@@ -6,6 +6,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from skimage.morphology import skeletonize
 
+from linework.drawing.vectors.skeleton import branches, neighbours
 from linework.learning.synthesis import strokes as st
 from linework.learning.synthesis.sheet import Sheet, disc, to_bytes
 
@@ -30,34 +31,14 @@ def _stroke_mask(ink: np.ndarray) -> np.ndarray:
     return (ink > np.maximum(0.13, 0.55 * cv2.dilate(ink, disc(3)))) & stands_out & ~(groove & (ink < 0.7))
 
 
-def _neighbours(y: np.ndarray, x: np.ndarray, shape: tuple[int, ...]) -> sparse.csr_array:
-    """Links between touching skeleton pixels, without the diagonals that only cut a corner."""
-    number = np.full((shape[0] + 2, shape[1] + 2), -1)
-    number[y + 1, x + 1] = np.arange(len(y))
-    east, south, west = number[y + 1, x + 2], number[y + 2, x + 1], number[y + 1, x]
-    south_east = np.where((east < 0) & (south < 0), number[y + 2, x + 2], -1)
-    south_west = np.where((west < 0) & (south < 0), number[y + 2, x], -1)
-    ends = np.stack([east, south, south_east, south_west])
-    starts = np.nonzero(ends >= 0)[1]
-    links = sparse.csr_array((np.ones(len(starts)), (starts, ends[ends >= 0])), shape=(len(y), len(y)))
-    return links + links.T
-
-
-def _branches(links: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's branch between junctions, and each branch's count of points."""
-    plain = sparse.diags_array((links.sum(1) <= 2).astype(float))
-    branch = csgraph.connected_components(plain @ links @ plain, directed=False)[1]
-    return branch, np.bincount(branch)
-
-
 def centre_lines(mask: np.ndarray, tone: np.ndarray, smoothing: int = 8, shortest: float = 0) -> np.ndarray:
     """Smooth strokes through a mask of twice the picture's resolution, ranked from 0 (bold and long) to 1."""
     y, x = np.nonzero(skeletonize(mask))
     if len(y) < 2:
         return st.NO_STROKES
     width = _depth(mask)[y, x]  # half the width, in half pixels
-    links = _neighbours(y, x, mask.shape)
-    branch, length = _branches(links)
+    links = neighbours(y, x)
+    branch, length = branches(links)
     degree = links.sum(1)
     piece = csgraph.connected_components(links, directed=False)[1]
     loose = np.bincount(branch, degree == 1) == 1
@@ -76,7 +57,7 @@ def centre_lines(mask: np.ndarray, tone: np.ndarray, smoothing: int = 8, shortes
     ends = np.flatnonzero(degree == 1)
     to_end = csgraph.dijkstra(links, indices=ends, min_only=True, limit=200) * 0.55 if len(ends) else degree + 99
 
-    branch, length = _branches(links)
+    branch, length = branches(links)
     piece = csgraph.connected_components(links, directed=False)[1]
     # A short link inside a large figure matters as much as the figure; a short loose mark does not.
     loose = np.bincount(branch, degree == 1) > 0

@@ -82,10 +82,10 @@ class Scenes:
             self._pair_without_lines: 0.05,
             self._coloured_in: 0.19,
             self._lineless: 0.03,
-            self._shapes: 0.11,
+            self._shapes: 0.09,
             self._lineless_shapes: 0.08,
-            self._portrait: 0.28 * bool(library.portraits),
-            self._painting: 0.055 * bool(self._labelled),
+            self._portrait: 0.27 * bool(library.portraits),
+            self._painting: 0.09 * bool(self._labelled),
         }
 
     @cached_property
@@ -143,4 +143,5 @@ class Scenes:
         return staging.staged(rng, framed, self._backdrops)
 
     def _painting(self, rng: Generator) -> Sheet:
-        return _framed(rng, self._labelled[rng.integers(len(self._labelled))], paint.log_uniform(rng, 0.45, 1.1))
+        sheet = _framed(rng, self._labelled[rng.integers(len(self._labelled))], paint.log_uniform(rng, 0.45, 1.1))
+        return replace(sheet, picture=staging.textured(rng, sheet.picture)) if rng.random() < 0.55 else sheet

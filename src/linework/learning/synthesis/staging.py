@@ -110,6 +110,20 @@ def relit(rng: Generator, picture: np.ndarray) -> np.ndarray:
     return paint.lit(picture, gain)
 
 
+def textured(rng: Generator, painting: np.ndarray) -> np.ndarray:
+    """A painting made more like a photo or a render: some of its colours get grass, fur or leaves, to go undrawn."""
+    shape = painting.shape[:2]
+    for _ in range(2):
+        colour = painting[rng.integers(shape[0]), rng.integers(shape[1])]
+        cover = cv2.blur(cv2.inRange(painting, colour - 28.0, colour + 28.0), (3, 3)) / np.float32(255)
+        if rng.random() < 0.5:
+            grain = _fibres(shape, float(rng.choice([0.8, 1.1, 1.6])))[rng.integers(_DIRECTIONS)]
+        else:
+            grain = paint.clouds(rng, shape, rng.uniform(1.5, 4)) + paint.clouds(rng, shape, rng.uniform(4, 9)) / 2
+        painting = paint.lit(painting, np.exp(grain * cover * rng.uniform(0.04, 0.22)))
+    return relit(rng, painting)
+
+
 def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
     shape, picture = sheet.ink.shape, restyled(rng, sheet.picture, sheet.figure)
     if (kind := rng.random()) < 0.88:

@@ -1,0 +1,1 @@
+"""The files that drawings are written to, one module for each kind."""

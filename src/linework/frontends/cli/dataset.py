@@ -1,0 +1,40 @@
+"""`linework dataset`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from linework.frontends.cli.messages import complain, say, with_progress
+from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, References
+from linework.jobs.dataset.building import Build
+from linework.jobs.dataset.recipe import Recipe
+
+
+def dataset(
+    pictures: Annotated[Path, Argument(help="A folder. NAME.txt beside a picture is its caption.")],
+    output: Annotated[Path, Option("--output", "-o", help="The data set's folder. The same command resumes it.")],
+    styles: Annotated[int, Option(min=1, max=1000, help="Drawings of each picture.")] = 1,
+    references: Annotated[Path | None, Option(help="Take the styles from the sketches in this folder.")] = None,
+    reference: References = None,
+    style: Annotated[str | None, Option("--style", "-s", help="Imitate this built-in style or .style file.")] = None,
+    background: Paper = "white",
+    seed: Annotated[int, Option(min=0)] = 0,
+    shard_size: Annotated[int | None, Option(min=1, help="Also pack WebDataset shards of this many rows.")] = None,
+    ray: Annotated[str | None, Option(metavar="local|ADDRESS", help="Start a Ray cluster, or join one.")] = None,
+    overwrite: Overwrite = False,
+    device: DrawingDevice = "auto",
+) -> None:
+    """Draw each picture in several styles, as a Hugging Face image folder."""
+    recipe = Recipe.of(styles, seed, references, reference or [], style, background, device)
+    build = Build(pictures, output, recipe, shard_size, overwrite)
+    failed = done = 0
+    for outcome in with_progress(build.run(ray), len(build.entries)):
+        done += outcome.already_done
+        if outcome.error:
+            failed += 1
+            complain(outcome.error)
+    good = len(build.entries) - failed
+    say(f"{good - done} drawn, {done} already done, {failed} failed; {good * styles} rows in {output}")
+    raise typer.Exit(1 if failed else 0)

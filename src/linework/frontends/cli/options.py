@@ -1,0 +1,14 @@
+"""The options that mean the same to every command that draws."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from linework.drawing.controls import Background
+from linework.drawing.model import Device
+
+References = Annotated[list[Path] | None, Option("--reference", "-r", help="A sketch to imitate; repeatable.")]
+Paper = Annotated[Background, Option("--background", help="black gives ControlNet's white on black.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
+DrawingDevice = Annotated[Device, Option("--device", help="auto uses CUDA where ONNX Runtime has it.")]

@@ -1,0 +1,111 @@
+"""The ComfyUI node. Images are (B, H, W, 3) floats in 0..1, and masks (B, H, W)."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from linework.drawing.controls import RANGES, Background, Controls
+from linework.drawing.errors import LineworkError
+from linework.drawing.extractor import Extractor
+from linework.drawing.style import BUILT_IN, Style
+
+
+def _style_files() -> dict[str, Path]:
+    """Those in ComfyUI's models/linework."""
+    try:
+        from folder_paths import models_dir
+    except ModuleNotFoundError:
+        return {}
+    return {path.name: path for path in sorted(Path(models_dir, "linework").glob("*.style"))}
+
+
+def _saved_at(style: str) -> float:
+    return path.stat().st_mtime if (path := _style_files().get(style)) else 0
+
+
+@lru_cache(8)
+def _style(name: str, saved_at: float) -> Style:
+    if name not in BUILT_IN and name not in _style_files():
+        raise LineworkError(f"{name}: neither a built-in style nor a .style file in models/linework")
+    return Style.load(_style_files().get(name, name))
+
+
+def _pictures(images: Tensor, masks: Tensor | None) -> list[np.ndarray]:
+    """A mask is 1 where its image is transparent, as Load Image gives it. It may have any size, and serve a batch."""
+    pictures = [(image.float().clamp(0, 1) * 255).round().byte().numpy(force=True) for image in images]
+    if masks is None or not masks.any():
+        return pictures
+    covers = 1 - masks.reshape(-1, *masks.shape[-2:]).float().clamp(0, 1).numpy(force=True)
+    return [
+        np.dstack(
+            [
+                picture[..., :3],
+                cv2.convertScaleAbs(cv2.resize(covers[index % len(covers)], picture.shape[1::-1]), alpha=255),
+            ]
+        )
+        for index, picture in enumerate(pictures)
+    ]
+
+
+def _slider(name: str, tooltip: str) -> tuple[str, dict[str, Any]]:
+    least, most = RANGES[name]
+    return "FLOAT", {"default": getattr(Controls, name), "min": least, "max": most, "step": 0.01, "tooltip": tooltip}
+
+
+class Linework:
+    DESCRIPTION = "Draws pictures as line art, in a built-in style or in that of a reference sketch."
+    CATEGORY = "image/preprocessors"
+    FUNCTION = "draw"
+    RETURN_TYPES = ("IMAGE", "MASK")
+    RETURN_NAMES = ("lines", "ink")
+
+    @classmethod
+    def INPUT_TYPES(cls) -> dict[str, dict[str, tuple[Any, ...]]]:
+        return {
+            "required": {
+                "image": ("IMAGE",),
+                "style": ([*BUILT_IN, *_style_files()], {"default": "ink"}),
+                "width": _slider("width", "Line weight, as a multiple of the style's."),
+                "detail": _slider("detail", "How many lines."),
+                "fill": _slider("fill", "Solid blacks: 0 none, 0.5 the style's, 1 every dark area."),
+                "background": (["white", "black"], {"default": "white", "tooltip": "ControlNet takes black."}),
+            },
+            "optional": {
+                "reference": ("IMAGE", {"tooltip": "Sketches to imitate, in place of the style's look."}),
+                "mask": ("MASK", {"tooltip": "1 where the image is transparent, or is to be left out."}),
+                "reference_mask": ("MASK", {"tooltip": "For a sketch on a transparent layer."}),
+                "steady": ("BOOLEAN", {"default": False, "tooltip": "The batch is the frames of a clip."}),
+            },
+        }
+
+    @classmethod
+    def IS_CHANGED(cls, style: str = "ink", **_: object) -> float:
+        return _saved_at(style)
+
+    def draw(
+        self,
+        image: Tensor,
+        style: str = "ink",
+        width: float = Controls.width,
+        detail: float = Controls.detail,
+        fill: float = Controls.fill,
+        background: Background = "white",
+        reference: Tensor | None = None,
+        mask: Tensor | None = None,
+        reference_mask: Tensor | None = None,
+        steady: bool = False,
+    ) -> tuple[Tensor, Tensor]:
+        sketches = None if reference is None else _pictures(reference, reference_mask)
+        chosen = Style.choose(_style(style, _saved_at(style)), sketches)
+        extractor = Extractor(chosen, width=width, detail=detail, fill=fill, background=background)
+        ink = torch.from_numpy(np.stack([each.ink for each in extractor.frames(_pictures(image, mask), steady)])) / 255
+        return (ink if background == "black" else 1 - ink)[..., None].repeat(1, 1, 1, 3), ink
+
+
+NODE_CLASS_MAPPINGS = {"Linework": Linework}
+NODE_DISPLAY_NAME_MAPPINGS = {"Linework": "Linework (line art)"}

@@ -1,0 +1,81 @@
+"""Stands in for `controlnet_aux.LineartDetector`, with the same sizes and types."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from linework.drawing.errors import LineworkError
+from linework.drawing.extractor import Extractor
+from linework.drawing.model import Device
+from linework.drawing.reading import Source, check_size, read
+from linework.drawing.sizing import restored
+from linework.drawing.style import BUILT_IN, Style
+
+_Style = Style | str | os.PathLike[str] | None
+_MULTIPLE = 64
+
+
+def _fitted(shape: tuple[int, ...], resolution: int) -> tuple[int, int]:
+    """The height and width at which the short side is about `resolution`."""
+    height, width = (round(side * resolution / min(shape[:2]) / _MULTIPLE) * _MULTIPLE for side in shape[:2])
+    if min(height, width) <= 0:
+        raise LineworkError(f"a resolution must be above {_MULTIPLE // 2}, not {resolution}")
+    check_size(width, height)
+    return height, width
+
+
+class LineartDetector:
+    def __init__(
+        self, style: _Style = None, reference: Source | Sequence[Source] | None = None, **controls: Any
+    ) -> None:
+        """`controls` are `width`, `line_px`, `detail` and `fill`, as `Extractor` takes them."""
+        self._style, self._controls = Style.choose(style, reference), controls
+        self._device: Device = "auto"
+        self._extractor(self._style, coarse=False)  # so that a bad control is refused now
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        pretrained_model_or_path: str | os.PathLike[str] = "",
+        filename: str | None = None,
+        coarse_filename: str | None = None,
+        cache_dir: str | None = None,
+        local_files_only: bool = False,
+        **options: Any,
+    ) -> "LineartDetector":
+        """Nothing is downloaded. The first argument may name a style; any other, and the next four, are ignored."""
+        name = os.fspath(pretrained_model_or_path)
+        return cls(**({"style": name} if name in BUILT_IN or name.endswith(".style") else {}) | options)
+
+    def to(self, device: object) -> "LineartDetector":
+        """Any device but the CPU means CUDA if ONNX Runtime has it."""
+        self._device = "cpu" if str(device) == "cpu" else "auto"
+        return self
+
+    def _extractor(self, style: Style, coarse: bool) -> Extractor:
+        controls = self._controls | ({"detail": self._controls.get("detail", 0.5) / 2} if coarse else {})
+        return Extractor(style, background="black", device=self._device, **controls)
+
+    def __call__(
+        self,
+        input_image: Source,
+        coarse: bool = False,
+        detect_resolution: int = 512,
+        image_resolution: int = 512,
+        output_type: str | bool = "pil",
+        style: _Style = None,
+        **ignored: Any,
+    ) -> Image.Image | np.ndarray:
+        """White lines on black, in three channels."""
+        colour = read(input_image).on()
+        seen = _fitted(colour.shape, detect_resolution)
+        colour = cv2.resize(
+            colour, seen[::-1], None, 0, 0, cv2.INTER_CUBIC if seen[0] > len(colour) else cv2.INTER_AREA
+        )
+        ink = self._extractor(Style.choose(style or self._style, None), coarse)(colour)
+        lines = cv2.cvtColor(restored(ink, _fitted(seen, image_resolution)), cv2.COLOR_GRAY2RGB)
+        return Image.fromarray(lines) if ignored.get("return_pil", output_type in ("pil", True)) else lines

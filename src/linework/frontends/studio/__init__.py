@@ -1,0 +1,1 @@
+"""A page with sliders and a live preview. Only `page` and `server` need Gradio."""

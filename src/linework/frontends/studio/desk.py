@@ -1,0 +1,147 @@
+"""What the studio does, apart from the page: previews, downloads, and the command that gives the same."""
+
+import shlex
+import shutil
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from linework.drawing.controls import RANGES, Background, Controls
+from linework.drawing.errors import LineworkError
+from linework.drawing.extractor import Extractor
+from linework.drawing.look import pen_pixels
+from linework.drawing.model import Device
+from linework.drawing.reading import Picture, read
+from linework.drawing.sizing import resized
+from linework.drawing.style import BUILT_IN, Style
+from linework.drawing.subject import Shared
+from linework.jobs import batch, planning
+
+SAMPLES = Path(__file__).with_name("samples")
+FORMATS = ("png", "svg", "svg outline", "psd", "ora", "jpg", "webp", "tiff")
+_PREVIEW_PIXELS, _PREVIEWS_KEPT = 800**2, 40
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What lies on one visitor's desk."""
+
+    pictures: tuple[Path, ...] = (SAMPLES / "cat.png",)
+    style: str | Path | None = "ink"
+    references: tuple[Path, ...] = ()
+
+    def loaded(self) -> Style:
+        return _style(self.style, self.references)
+
+    def controls(self, width: float, detail: float, fill: float, background: Background) -> Controls:
+        takes_fill = self.loaded().model.kind == "traced"
+        return Controls(width, None, detail, fill if takes_fill else Controls.fill, background)
+
+
+@lru_cache(16)
+def _style(style: str | Path | None, references: tuple[Path, ...]) -> Style:
+    return Style.choose(style, references or None)
+
+
+@dataclass(frozen=True)
+class _Easel:
+    shape: tuple[int, ...]  # of the whole picture
+    small: Shared
+    before: Path
+
+
+def command(choice: Choice, controls: Controls, format_: str) -> str:
+    """To be run in the folder that holds the files."""
+
+    def name(path: str | Path) -> str:
+        return f"./{Path(path).name}" if Path(path).name.startswith("-") else Path(path).name
+
+    words = ["linework", "extract", *map(name, choice.pictures)]
+    words += ["-s", name(choice.style)] if choice.style else []
+    words += [word for path in choice.references for word in ("-r", name(path))]
+    for option in ("width", "detail", "fill", "background"):
+        if (value := getattr(controls, option)) != getattr(Controls, option):
+            words += [f"--{option}", str(value)]
+    extension, _, kind = format_.partition(" ")
+    return shlex.join(words + ["--format", extension] * (extension != "png") + ["--svg", kind] * bool(kind))
+
+
+class Desk:
+    def __init__(self, folder: Path, device: Device) -> None:
+        """Everything that it writes goes below `folder`."""
+        self.folder, self.device = folder, device
+        self._easel = lru_cache(2)(self._new_easel)
+        self._previews: deque[Path] = deque()
+        self._drawing = threading.Lock()
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.folder))
+
+    def without_paths(self, message: str) -> str:
+        """A message as the user can follow it: by the names that their files have."""
+        for folder in (SAMPLES, *(path for path in self.folder.iterdir() if path.is_dir())):
+            message = message.replace(str(folder / "_")[:-1], "")
+        return message
+
+    def _shown(self, pixels: np.ndarray) -> Path:
+        Image.fromarray(pixels).save(path := self.new_folder() / "preview.png", compress_level=1)
+        return path
+
+    def _new_easel(self, path: Path) -> _Easel:
+        colour = read(path).on()
+        small = resized(colour, min(1, (3 * _PREVIEW_PIXELS / colour.size) ** 0.5))
+        return _Easel(colour.shape, Shared(small), self._shown(small))
+
+    def thumbnails(self) -> list[tuple[Path, str]]:
+        picture = read(SAMPLES / "cat.png")
+        shared, side = Shared(picture.on()), len(picture.colour)
+        face = np.s_[side // 8 : side * 5 // 8, side // 5 : side * 7 // 10]
+        return [(self._shown(Extractor(name).draw(picture, shared).array()[face]), name) for name in BUILT_IN]
+
+    def preview(self, choice: Choice, controls: Controls) -> tuple[Path, Path]:
+        """The first picture and its drawing. A large one is drawn small, with its pen in proportion."""
+        with self._drawing:
+            easel, style = self._easel(choice.pictures[0]), choice.loaded()
+            controls = replace(controls, background="black" if controls.background == "black" else "white")
+            if style.references and easel.small.colour.shape != easel.shape:
+                pen = pen_pixels(style, controls, easel.shape) * len(easel.small.colour) / easel.shape[0]
+                controls = replace(controls, width=1, line_px=float(np.clip(pen, *RANGES["line_px"])))
+            drawing = Extractor(style, device=self.device, **vars(controls)).draw(
+                Picture(easel.small.colour), easel.small
+            )
+            self._previews.append(after := self._shown(drawing.array()))
+            if len(self._previews) > _PREVIEWS_KEPT:
+                shutil.rmtree(self._previews.popleft().parent)
+        return easel.before, after
+
+    def download(self, choice: Choice, controls: Controls, format_: str) -> tuple[Path, list[str]]:
+        """One drawing at full size, or an archive of several, and the errors of those that failed."""
+        out, (extension, _, kind) = self.new_folder(), format_.partition(" ")
+        single = out / f"{choice.pictures[0].stem}-lines.{extension}" if len(choice.pictures) == 1 else None
+        plan = planning.plan(choice.pictures, str(single or out / "lines"), extension)
+        extractor = Extractor(choice.loaded(), device=self.device, **vars(controls))
+        outcomes = batch.run(plan, extractor, batch.Options(svg="outline" if kind else "centre"))
+        errors = [outcome.error for outcome in outcomes if outcome.error]
+        if len(errors) == len(plan.tasks):
+            raise LineworkError(errors[0])
+        return single or Path(shutil.make_archive(str(out / "lines"), "zip", out / "lines")), errors
+
+    def saved_style(self, choice: Choice) -> Path:
+        name = Path(choice.references[0] if choice.references else choice.style or "").stem
+        choice.loaded().save(path := self.new_folder() / f"{name}.style")
+        return path
+
+    def gathered(self, uploads: Sequence[tuple[str, str]], folder: Path | None = None) -> tuple[Path, ...]:
+        """Uploaded files, given as (where, name), back under their own names."""
+        paths = tuple((folder or self.new_folder()) / Path(name).name for _, name in uploads)
+        for (where, _), path in zip(uploads, paths, strict=True):
+            path.parent.mkdir(exist_ok=True)
+            shutil.copyfile(where, path)
+        return paths

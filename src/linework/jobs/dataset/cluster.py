@@ -1,0 +1,92 @@
+"""Runs the data set's worker on Ray Data."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+from unittest.mock import patch
+
+from linework.drawing.errors import LineworkError
+from linework.drawing.model import one_core_each
+from linework.jobs.dataset.entry import Entry, Outcome, Worker
+
+_PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_USAGE_DISABLED": "1", "ORT_DISABLE_TELEMETRY": "1"}
+_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, it holds on every system
+_PICTURES_A_TASK = 16
+
+
+@contextmanager
+def keeping_to_itself() -> Iterator[None]:
+    """A cluster started within binds to loopback, and has no dashboard process.
+
+    That process runs even with the dashboard and usage statistics off, and asks the cloud's metadata address who it is.
+    """
+    with patch.dict(os.environ, _PRIVATE | _LOOPBACK):
+        from ray._private import node, ray_constants
+
+        with patch.object(node.Node, "start_api_server"), patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+            yield
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would go on trying for many minutes."""
+    host, _, port = address.rpartition(":")
+    if address == "auto":
+        return
+    if not port.isdigit() or "/" in host:
+        raise LineworkError(f"--ray takes local, auto or a head node's HOST:PORT, not {address!r}")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, OverflowError) as error:
+        raise LineworkError(
+            f"no Ray cluster answers at {address} ({getattr(error, 'strerror', None) or error})"
+        ) from None
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    os.environ.update(_PRIVATE)
+    import ray.data
+
+    quiet: dict[str, Any] = {"include_dashboard": False, "log_to_driver": False, "logging_level": logging.ERROR}
+    try:
+        if address == "local":
+            with keeping_to_itself():
+                ray.init("local", object_store_memory=2**28, **quiet)  # only names and rows pass through it
+        else:
+            _check_reachable(address)
+            ray.init(address, **quiet)
+        yield ray
+    except (ConnectionError, ray.exceptions.RayError) as error:
+        raise LineworkError(f"Ray failed: {str(error).strip().splitlines()[-1]}") from None
+    finally:
+        ray.shutdown()
+
+
+def _work(row: dict[str, bytes], worker: Worker) -> dict[str, Any]:
+    if not (worker.pictures.is_dir() and worker.out.is_dir()):
+        raise LineworkError(f"a node cannot see {worker.pictures} and {worker.out}; they must be on shared storage")
+    with one_core_each():
+        outcome = worker(Entry(os.fsdecode(row["source"]), os.fsdecode(row["stem"])))
+    return asdict(outcome) | {"error": os.fsencode(outcome.error)}
+
+
+def outcomes(address: str, worker: Worker, entries: list[Entry]) -> Iterator[Outcome]:
+    """In the entries' order. Ray runs a lost task again, which finds the files that were finished and adds the rest."""
+    with _connected(address) as ray:
+        context = ray.data.DataContext.get_current()
+        context.execution_options.preserve_order, context.enable_progress_bars = True, False
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+        cores = int(ray.cluster_resources().get("CPU", 1))
+        tasks = min(len(entries), max(4 * cores, len(entries) // _PICTURES_A_TASK))
+        # As bytes, since a file's name need not be Unicode.
+        names = [{key: os.fsencode(name) for key, name in asdict(entry).items()} for entry in entries]
+        gpus = 0.25 if worker.recipe.device == "cuda" else 0
+        rows = ray.data.from_items(names, override_num_blocks=tasks).map(
+            _work, fn_args=(worker,), num_cpus=1, num_gpus=gpus
+        )
+        for row in rows.iter_rows():
+            yield Outcome(row["rows"], row["already_done"], os.fsdecode(row["error"]))

@@ -1,0 +1,113 @@
+"""Draws one clip, a frame at a time."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count, takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from linework.drawing.atomic import atomic, refuse_existing
+from linework.drawing.controls import Svg
+from linework.drawing.errors import LineworkError, NoFaceError
+from linework.drawing.extractor import Extractor
+from linework.drawing.extras import needing
+from linework.drawing.finished import Drawing
+from linework.drawing.formats.stamp import origin_of, stamp
+from linework.drawing.reading import Picture
+from linework.jobs.planning import Task, refuse_inputs
+from linework.jobs.video import FORMATS, Frame
+from linework.jobs.video.frames import FrameFolder
+
+if TYPE_CHECKING:
+    from linework.jobs.video.decoding import VideoFile
+
+Watch = Callable[[Iterable[Frame], int], Iterable[Frame]]  # shows progress, given the frames and about how many
+
+
+@dataclass(frozen=True)
+class Options:
+    overwrite: bool = False
+    svg: Svg = "centre"
+    steady: bool = True
+    fps: float = 24.0  # of a folder of frames
+
+
+def _opened(source: Path, fps: float) -> "FrameFolder | VideoFile":
+    if source.is_dir():
+        return FrameFolder(source, fps)
+    with needing("video", "video"):
+        from linework.jobs.video.decoding import VideoFile
+    return VideoFile(source)
+
+
+def _drawn(frames: Iterable[Frame], extractor: Extractor, steady: bool) -> Iterator[tuple[Frame, Drawing]]:
+    waiting: deque[Frame] = deque()
+
+    def pictures() -> Iterator[Picture]:
+        for frame in frames:
+            waiting.append(frame)
+            yield frame.picture
+
+    has_ink = "faces" not in extractor.style.model.graphs
+    for drawing in extractor.frames(pictures(), steady):
+        has_ink = has_ink or bool(drawing.ink.any())
+        yield waiting.popleft(), drawing
+    if not has_ink:
+        raise NoFaceError
+
+
+def draw_clip(
+    task: Task, extractor: Extractor, options: Options, origin: str, inputs: list[Path], watch: Watch
+) -> bool:
+    """Says whether sound was left out, which the output cannot hold. `inputs` are never replaced."""
+    clip = _opened(task.source, options.fps)
+    if task.format not in FORMATS:
+        drawings = _drawn(watch(clip.frames(), clip.facts.frames), extractor, options.steady)
+        _write_frames(task, drawings, options, origin, inputs)
+        return clip.has_sound
+    with needing("video", "video"):
+        from av import FFmpegError
+
+        from linework.jobs.video.encoding import Encoder
+    try:
+        with (
+            atomic(task.target, options.overwrite) as file,
+            Encoder(file, task.format, clip.facts, extractor.controls.background, stamp(origin)) as encoder,
+            closing(clip.frames() if isinstance(clip, FrameFolder) else clip.frames(encoder.listen)) as frames,
+        ):
+            for frame, drawing in _drawn(watch(frames, clip.facts.frames), extractor, options.steady):
+                encoder.add(drawing.ink, frame)
+    except FFmpegError as error:
+        raise LineworkError(f"{task.target}: cannot write ({error.strerror})") from None
+    return clip.has_sound and task.format == "gif"
+
+
+def _write_frames(
+    task: Task, drawings: Iterator[tuple[Frame, Drawing]], options: Options, origin: str, inputs: list[Path]
+) -> None:
+    """A repeated run draws every frame again, since each builds on the last, but writes only those that are missing."""
+    saving: Future[None] | None = None
+    with ThreadPoolExecutor(1) as writer:
+        for frame, drawing in drawings:
+            path = task.target / f"{frame.name}.{task.format}"
+            if os.path.lexists(path):
+                refuse_inputs([path], inputs)
+                if not options.overwrite and origin_of(path) == origin:
+                    continue
+                if not options.overwrite:
+                    refuse_existing(path)
+            if saving:
+                saving.result()
+            saving = writer.submit(drawing.save, path, options.overwrite, options.svg, origin)
+    if saving:
+        saving.result()
+    if options.overwrite and not task.source.is_dir():  # or the end of a longer clip would follow this one
+        later = (task.target / f"{number:06}.{task.format}" for number in count(int(frame.name) + 1))
+        stale = list(takewhile(origin_of, later))
+        refuse_inputs(stale, inputs)
+        for path in stale:
+            path.unlink()

@@ -1,0 +1,163 @@
+"""Writes drawn frames, and the source's sound, to a video file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, BinaryIO
+
+import av
+import cv2
+import numpy as np
+
+from linework.drawing.controls import Background
+from linework.drawing.errors import LineworkError
+from linework.drawing.finished import on_background
+from linework.jobs.video import Facts, Frame
+from linework.jobs.video.turning import as_stored
+
+
+@dataclass(frozen=True)
+class _Codec:
+    name: str
+    pixels: str
+    options: dict[str, str] = field(default_factory=dict)
+    even: bool = False  # whether it needs even sides
+
+
+@dataclass(frozen=True)
+class _Container:
+    name: str
+    opaque: _Codec
+    transparent: _Codec | None
+    copies: tuple[str, ...]  # how the names of the sound codecs start that players expect in it
+    sound: str | None  # for any other
+    turns: bool  # whether players heed its rotation
+
+
+_H264 = _Codec("libx264", "yuv420p", {"crf": "16", "preset": "veryfast", "bf": "0"}, even=True)
+_VP9 = {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+_GIF = _Codec("gif", "pal8")
+_CONTAINERS = {
+    "mp4": _Container("mp4", _H264, None, ("aac", "mp3", "ac3", "eac3", "alac"), "aac", True),
+    "mov": _Container(
+        "mov",
+        _H264,
+        _Codec("prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"}),
+        ("aac", "mp3", "ac3", "alac", "pcm"),
+        "aac",
+        True,
+    ),
+    "mkv": _Container("matroska", _H264, _Codec("ffv1", "bgra"), ("",), "aac", True),
+    "webm": _Container(
+        "webm",
+        _Codec("libvpx-vp9", "yuv420p", _VP9),
+        _Codec("libvpx-vp9", "yuva420p", _VP9),
+        ("opus", "vorbis"),
+        "libopus",
+        False,
+    ),
+    "gif": _Container("gif", _GIF, _GIF, (), None, False),
+}
+_LAYOUTS = {1: "mono", 6: "5.1", 8: "7.1"}
+_STUDIO_RANGE = 1
+
+
+def _palette_frame(ink: np.ndarray, background: Background) -> av.VideoFrame:
+    """A GIF's pixel is clear or not, so on transparency the ink is cut at a third."""
+    palette = np.full((256, 4), 255, np.uint8)  # alpha first
+    if background == "transparent":
+        indices, palette[:2] = (ink > 85).view(np.uint8), [(0, 255, 255, 255), (255, 0, 0, 0)]
+    else:
+        indices = cv2.convertScaleAbs(on_background(ink, background), alpha=1 / 17)
+        palette[:16, 1:] = np.arange(0, 256, 17)[:, None]
+    return av.VideoFrame.from_ndarray((indices, palette), "pal8")  # type: ignore[arg-type]
+
+
+class Encoder:
+    """Use it as a context, which finishes the file if the block succeeds."""
+
+    def __init__(self, file: BinaryIO, format_: str, facts: Facts, background: Background, stamp: str) -> None:
+        self._kind = _CONTAINERS[format_]
+        codec = self._kind.transparent if background == "transparent" else self._kind.opaque
+        assert codec
+        self._codec, self._background, self._file, self._stamp = codec, background, file, stamp
+        self._display, self._time_base = facts.display if self._kind.turns else None, facts.time_base
+        self._output = av.open(file, "w", self._kind.name)
+        self._output.metadata["comment"] = stamp
+        stream = self._output.add_stream(codec.name, Fraction(facts.rate).limit_denominator(1001), codec.options)
+        assert isinstance(stream, av.VideoStream)
+        stream.pix_fmt, stream.time_base, stream.codec_context.time_base = codec.pixels, *[facts.time_base] * 2
+        if self._display:
+            stream.set_display_matrix(self._display)
+        if facts.pixel_aspect and facts.display == self._display:
+            stream.codec_context.sample_aspect_ratio = facts.pixel_aspect
+        self._stream, self._shape = stream, (0, 0)
+        self._durations: dict[int, int] = {}
+        self._early: list[av.Packet] = []  # sound that comes before the first frame has set the size
+
+    def listen(self, tracks: list[av.AudioStream]) -> Callable[[av.Packet], None]:
+        """Adds these sound tracks, copied where the format takes their codec, and gives the way to feed them."""
+        copied: dict[int, av.AudioStream] = {}
+        encoded: dict[int, Any] = {}
+        for track in (track for track in tracks if self._kind.sound and track.codec_context):
+            if track.codec_context.codec.canonical_name.startswith(self._kind.copies):
+                new = copied[track.index] = self._output.add_stream_from_template(track, opaque=True)
+            else:
+                layout = _LAYOUTS.get(track.channels, "stereo")
+                encoded[track.index] = self._output.add_stream(str(self._kind.sound), 48_000, layout=layout)
+                new = encoded[track.index]
+                new.bit_rate = 80_000 * new.layout.nb_channels
+            new.metadata["language"] = track.language or "und"
+
+        def hear(packet: av.Packet) -> None:
+            if (stream := encoded.get(packet.stream.index)) is not None:
+                for sound in [*packet.decode(), *[None] * (not packet.size)]:  # an empty packet ends the track
+                    self._mux(stream.encode(sound))
+            elif packet.stream.index in copied and packet.size:
+                packet.stream = copied[packet.stream.index]
+                self._mux([packet])
+
+        return hear
+
+    def _mux(self, packets: list[av.Packet]) -> None:
+        self._early += packets
+        if any(self._shape):
+            self._output.mux(self._early)
+            self._early.clear()
+
+    def _encode(self, frame: av.VideoFrame | None) -> None:
+        packets = self._stream.encode(frame)
+        for packet in packets:  # encoders forget it, and the last frame would be lost or cut short
+            packet.duration = self._durations.pop(packet.pts or 0, 0)
+        self._mux(packets)
+
+    def add(self, ink: np.ndarray, frame: Frame) -> None:
+        ink, shape = as_stored(ink, self._display), ink.shape
+        if self._codec.even:
+            ink = np.pad(ink, [(0, side % 2) for side in ink.shape])
+        if not any(self._shape):
+            self._shape, (self._stream.height, self._stream.width) = shape, ink.shape
+        if shape != self._shape:
+            sizes = (" x ".join(map(str, each[::-1])) for each in (shape, self._shape))
+            raise LineworkError("frame {} is {}, and those before it are {}".format(frame.name, *sizes))
+        if self._codec.pixels == "pal8":
+            image = _palette_frame(ink, self._background)
+        elif (pixels := on_background(ink, self._background)).ndim == 3:
+            image = av.VideoFrame.from_ndarray(pixels, "rgba")
+        else:
+            image = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), "rgb24")
+        if self._codec.pixels.startswith("yuv"):
+            image = image.reformat(format=self._codec.pixels, dst_color_range=_STUDIO_RANGE)
+        image.pts, image.time_base, self._durations[frame.time] = frame.time, self._time_base, frame.duration
+        self._encode(image)
+
+    def __enter__(self) -> "Encoder":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._output:
+            if not failure:
+                self._encode(None)
+        if self._codec is _GIF and not failure:  # FFmpeg writes no comment, so one goes in before the closing byte
+            self._file.seek(-1, 2)
+            self._file.write(b"!\xfe%c%s\0;" % (len(self._stamp), self._stamp.encode()))

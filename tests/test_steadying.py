@@ -1,0 +1,70 @@
+from itertools import pairwise
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import agreement, pair, scene
+
+from linework.drawing.steadying import Steadier
+
+
+def noisy(picture, count, spread=6):
+    rng = np.random.default_rng(0)
+    return [(picture + rng.normal(0, spread, np.shape(picture))).clip(0, 255).astype(np.uint8) for _ in range(count)]
+
+
+def inks(extractor, frames, steady=True):
+    return [drawing.ink for drawing in extractor.frames(frames, steady)]
+
+
+def change(drawings):
+    return np.mean([cv2.absdiff(a, b).mean() for a, b in pairwise(drawings)])
+
+
+@pytest.mark.parametrize("spread", [3, 10])
+def test_sensor_noise_leaves_lines_steady_and_a_cut_leaves_no_ghost(extractor, spread):
+    frames = noisy(scene(), 6, spread) + noisy(pair(1, 320)[0], 2, spread)
+    steady, alone = inks(extractor, frames), inks(extractor, frames, steady=False)
+    assert change(steady[:6]) <= change(alone[:6]) / 3
+    assert np.array_equal(steady[6], alone[6])
+
+
+@pytest.mark.parametrize("step", [0.3, 3, 25])
+def test_lines_follow_motion_without_trails(extractor, step):
+    frames = [
+        cv2.circle(
+            np.array(scene()), (round(16 * (60 + step * n)), 16 * 190), 16 * 22, (200, 30, 30), -1, cv2.LINE_AA, 4
+        )
+        for n in range(8)
+    ]
+    steady, alone = inks(extractor, frames)[-1], inks(extractor, frames[-1:])[0]
+    assert agreement(255 - steady, 255 - alone, 1) > 0.97
+    assert (steady[cv2.dilate(alone, np.ones((5, 5), np.uint8)) == 0] > 40).sum() < 25
+
+
+def test_a_faint_shape_that_fades_in_is_drawn_in_the_end(extractor):
+    frames = [
+        cv2.circle(np.full((256, 256, 3), 10, np.uint8), (128, 128), 70, (10 + n,) * 3, -1, cv2.LINE_AA)
+        for n in range(24)
+    ]
+    assert agreement(255 - inks(extractor, frames)[-1], 255 - inks(extractor, frames[-1:])[0]) > 0.95
+
+
+def test_a_held_frame_is_not_drawn_again():
+    drawn = []
+    steadier = Steadier(lambda subject: drawn.append(1) or subject.colour[..., 0].copy())
+    for frame in noisy(scene(), 5, 2):
+        steadier(frame)
+    assert len(drawn) == 1
+
+
+@given(st.integers(1, 80), st.integers(1, 80))
+def test_a_clip_may_have_any_size(extractor, height, width):
+    first = np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8)
+    second = first.copy()
+    second[-1, -1] ^= 255
+    assert [ink.shape for ink in inks(extractor, [first, second, first.swapaxes(0, 1)])] == [(height, width)] * 2 + [
+        (width, height)
+    ]

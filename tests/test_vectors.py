@@ -1,0 +1,121 @@
+import io
+import re
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+import pytest
+import resvg_py
+from hypothesis import given
+from hypothesis import strategies as st
+from pictures import agreement, ink_of, patch, scene
+from PIL import Image, ImageDraw
+
+import linework
+from linework.drawing.vectors.curves import fitted
+from linework.drawing.vectors.strokes import strokes
+
+
+def rendered(path, size):
+    png = resvg_py.svg_to_bytes(svg_path=str(path), width=size[0], height=size[1], dpi=96, skip_system_fonts=True)
+    return Image.open(io.BytesIO(bytes(png))).convert("RGBA")
+
+
+def paths(path, group="lines"):
+    return ElementTree.parse(path).findall(f"{{*}}g[@id='{group}']/{{*}}path")
+
+
+def points(path):
+    return np.array(re.findall(r"(-?[\d.]+),(-?[\d.]+)", path.get("d")), float)
+
+
+def figure(*lines, ring=0, width=4):
+    image = Image.new("RGB", (1600, 1600), "white")
+    for line in lines:
+        ImageDraw.Draw(image).line([4 * each for each in line], "black", 4 * width)
+    if ring:
+        ImageDraw.Draw(image).circle((800, 800), 4 * ring, outline="black", width=4 * width)
+    return image.reduce(4)
+
+
+@pytest.fixture
+def svg(tmp_path):
+    def make(picture, style="ink", svg="centre", **options):
+        drawing = linework.Extractor(style, **options).draw(picture)
+        drawing.save(tmp_path / "a.svg", overwrite=True, svg=svg)
+        return tmp_path / "a.svg", drawing.image()
+
+    return make
+
+
+def test_a_bar_is_one_open_path_with_its_width(svg):
+    (bar,) = paths(svg(figure((60, 200, 340, 200)), line_px=4)[0])
+    assert "Z" not in bar.get("d") and float(bar.get("stroke-width")) == pytest.approx(4, rel=0.2)
+    assert sorted(points(bar)[[0, -1], 0]) == pytest.approx([60, 340], abs=5)
+
+
+@pytest.mark.parametrize("style", ["fine", "bold", "pencil"])
+def test_a_t_is_a_bar_and_a_stem_that_touches_it(svg, style):
+    found = map(points, paths(svg(figure((60, 100, 340, 100), (200, 100, 200, 330)), style)[0]))
+    stem, bar = sorted(found, key=lambda each: np.ptp(each[:, 0]))
+    assert np.ptp(bar[:, 0]) > 270 and stem[:, 1].min() == pytest.approx(bar[[0, -1], 1].mean(), abs=1)
+
+
+def test_strokes_carry_on_through_a_crossing(svg):
+    found = paths(svg(figure((60, 80, 340, 320), (60, 300, 340, 110)), "bold")[0])
+    assert len(found) == 2 and all(np.ptp(points(each)[:, 0]) > 270 for each in found)
+
+
+@pytest.mark.parametrize("style", ["fine", "ink", "bold"])
+@pytest.mark.parametrize("radius", [30, 170])
+def test_a_ring_is_one_closed_path_of_few_segments(svg, style, radius):
+    (ring,) = paths(svg(figure(ring=radius), style)[0])
+    assert ring.get("d").endswith("Z") and ring.get("d").count("C") <= 12
+    assert np.hypot(*(points(ring)[::3] - 200).T) == pytest.approx(radius - 2, abs=1)
+
+
+@pytest.mark.parametrize("kind", ["centre", "outline"])
+@pytest.mark.parametrize("style", ["fine", "brush", "manga"])
+def test_another_renderer_gives_the_same_drawing(svg, style, kind):
+    path, png = svg(scene(640), style, kind)
+    again = rendered(path, png.size).convert("L")
+    assert agreement(again, png, 1) > 0.97
+    assert ink_of(again).sum() == pytest.approx(ink_of(png).sum(), rel=0.15)
+    assert len(paths(path, "solid-blacks")) == (style == "manga") == (patch(again).min() > 0.95)
+
+
+def test_the_dpi_gives_the_size_on_paper(svg):
+    picture = scene(600)
+    picture.info["dpi"] = (300, 300)
+    root = ElementTree.parse(svg(picture)[0]).getroot()
+    assert (root.get("width"), root.get("viewBox")) == ("50.800mm", "0 0 600 600")
+
+
+@pytest.mark.parametrize(("background", "corner"), [("black", (0, 0, 0, 255)), ("transparent", (0, 0, 0, 0))])
+def test_backgrounds(svg, background, corner):
+    again = rendered(svg(scene(), "bold", background=background)[0], (320, 320))
+    assert again.getpixel((2, 2)) == corner and np.ptp(np.asarray(again)) > 200
+
+
+@pytest.mark.parametrize("kind", ["centre", "outline"])
+@pytest.mark.parametrize("side", [1, 50])
+def test_a_blank_picture_has_no_paths(svg, kind, side):
+    assert not paths(svg(Image.new("RGB", (side, side)), svg=kind)[0])
+
+
+@given(st.integers(0, 10**6), st.integers(1, 60), st.integers(1, 60), st.floats(0.4, 2))
+def test_any_ink_gives_finite_strokes_on_the_page(seed, height, width, blur):
+    noise = cv2.GaussianBlur(np.random.default_rng(seed).standard_normal((height, width)), (0, 0), blur)
+    for stroke in strokes((noise * 2000).clip(0, 255).astype(np.uint8)):
+        ends = stroke.curve.points[::3]
+        assert np.isfinite(stroke.curve.points).all() and (ends > -2).all() and (ends < (width + 2, height + 2)).all()
+        assert stroke.width > 0 and 0 < stroke.tone <= 1
+
+
+@given(st.integers(3, 5), st.floats(0, 6), st.floats(25, 200))
+def test_a_fitted_polygon_keeps_its_corners(sides, turn, radius):
+    corners = radius * np.exp(1j * (turn + np.arange(sides + 1) * 2 * np.pi / sides))
+    spots = np.concatenate([np.linspace(a, b, int(abs(b - a)), False) for a, b in pairwise(corners)])
+    ends = fitted(np.column_stack([spots.real, spots.imag]), True, 0.3, 5).points[::3] @ (1, 1j)
+    assert len(ends) == sides + 1 and np.abs(ends - corners[:, None]).min(axis=1).max() < 0.5
