@@ -30,6 +30,31 @@ def sketch(width=3.0, ink=0, solids=False, side=320):
     return image.reduce(4)
 
 
+def shaded_sketch(*angles, side=480):
+    """Rings, three of which are hatched at these angles from the horizontal or, given none, stippled."""
+    marks, rng = np.full((3 * side,) * 2, 255, np.uint8), np.random.default_rng(0)
+    for angle in np.radians(angles):
+        way = np.array([np.cos(angle), np.sin(angle)]) * 3 * side
+        for offset in np.arange(-3 * side, 3 * side, 21):
+            start = 1.5 * side + (offset + rng.uniform(-2, 2)) * way[::-1] * (1, -1) / 3 / side
+            cv2.line(marks, (start - way).astype(int), (start + way).astype(int), 0, 4)
+    for spot in () if angles else rng.integers(3 * side, size=(5000, 2)):
+        cv2.circle(marks, spot, 4, 0, -1)
+    inside = np.zeros((side, side), np.uint8)
+    for x, y, radius in ((28, 28, 20), (72, 30, 17), (68, 74, 19)):
+        cv2.circle(inside, (x * side // 100, y * side // 100), radius * side // 100, 255, -1)
+    return Image.fromarray(np.minimum(sketch(2, side=side), np.asarray(Image.fromarray(marks).reduce(3)) | ~inside))
+
+
+def balloon(size, words="WHERE is the 2nd cat?"):
+    """A speech balloon, and its lettering alone."""
+    picture, letters = scene(640), Image.new("L", (640, 640), 255)
+    ImageDraw.Draw(picture).rounded_rectangle((300, 480, 630, 590), 40, "white", "black", 3)
+    for image in (picture, letters):
+        ImageDraw.Draw(image).text((465, 535), words, "black", anchor="mm", font_size=size)
+    return picture, letters
+
+
 def ink_of(drawing):
     return 1 - np.asarray(drawing, np.float32) / 255
 

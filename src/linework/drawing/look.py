@@ -7,6 +7,7 @@ import numpy as np
 
 from linework.drawing.controls import Controls
 from linework.drawing.nib import THINNEST
+from linework.drawing.shading import Shading
 from linework.drawing.sizing import size_of, working_zoom
 from linework.drawing.style import Style
 
@@ -24,6 +25,8 @@ class Look:
     tone: float
     swell: float
     grain: float
+    looseness: float  # how far the picture's own faint marks come through
+    shading: Shading | None
     detail: float  # the finder's two inputs
     fill: float
 
@@ -59,6 +62,8 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
         tone=min(1, max(0.4, tone)),
         swell=fmean(each.swell for each in measures),
         grain=fmean(reference.grain for reference in style.references),
+        looseness=fmean(each.looseness for each in style.references) * min(1, (controls.detail / 0.5) ** 2),
+        shading=next((each.shading for each in style.references if each.shading), None) if controls.fill else None,
         detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),
         fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
     )

@@ -47,6 +47,7 @@ def measure(ink: np.ndarray) -> Measures | None:
     span, mass = across[:2] * down[:2] / np.maximum(np.hypot(across[:2], down[:2]), 1e-6)
     peak = np.maximum(np.where(across[0] < down[0], across[2], down[2]), 1e-3)
     per_length = 1 / span
+    per_length *= span < 4 * _quantiles(span, per_length, 0.25)[0] + 2  # a solid black is no stroke
     width = _quantiles(mass / peak, per_length, 0.5)[0]
     median_peak, darkness = _quantiles(peak, per_length, 0.5, 0.98)
     light, heavy = np.maximum(_quantiles(mass, per_length, 0.2, 0.8), 1e-3)

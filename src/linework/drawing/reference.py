@@ -10,6 +10,7 @@ from linework.drawing.cleaning import clean
 from linework.drawing.errors import LineworkError
 from linework.drawing.measuring import Measures, measure, roughness
 from linework.drawing.reading import Source, name_of, read
+from linework.drawing.shading import Shading, shading_of
 from linework.drawing.sizing import pen_scale, resized, restored, size_of
 
 _MEASURING_SIZE = 1400
@@ -53,6 +54,17 @@ class Reference:
         return float(
             np.interp(roughness(self.sample), (0.12, 0.2), (0, 0.3)) * np.clip(self.measures.width - 1.7, 0, 0.5) * 2
         )
+
+    @cached_property
+    def looseness(self) -> float:
+        """0 if every mark is a firm stroke, and 1 if many are faint touches or tone."""
+        inked = self.sample > 0.05
+        faint = cv2.dilate(self.sample, np.ones((5, 5), np.uint8))[inked] < 0.5
+        return float(np.interp(faint.mean() if faint.size else 0, (0.02, 0.08), (0, 1)))
+
+    @cached_property
+    def shading(self) -> Shading | None:
+        return shading_of(self.sample, min(self.measures.width, 5))
 
     @cached_property
     def sample(self) -> np.ndarray:

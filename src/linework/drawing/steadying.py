@@ -1,6 +1,6 @@
 """Draws a clip so that lines hold still where the picture does, and move with it where it moves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,7 +22,7 @@ class _Shot:
 
     anchor: np.ndarray  # a glance at each place as it was when it was last drawn
     ink: np.ndarray
-    planes: list[np.ndarray] = field(default_factory=list)
+    planes: dict[Hashable, list[np.ndarray]] = field(default_factory=dict)
     numbers: dict[str, Any] = field(default_factory=dict)
 
 
@@ -36,11 +36,11 @@ class _Frame(Subject):
         self._shot.numbers[name] = value = before + _EASING * (value - before)
         return value
 
-    def followed(self, find: Find, colour: np.ndarray, halo: int) -> list[np.ndarray]:
-        planes = self._shot.planes
+    def followed(self, key: Hashable, find: Find, colour: np.ndarray, halo: int) -> list[np.ndarray]:
+        planes = self._shot.planes.get(key)
         if not (self._motion and planes and planes[0].shape == colour.shape[:2]):
-            self._shot.planes = find(colour)
-            return self._shot.planes
+            self._shot.planes[key] = find(colour)
+            return self._shot.planes[key]
         # Only the part that changed goes through the network.
         moved = self._motion.moved
         x, y, width, height = np.multiply(cv2.boundingRect(moved), len(colour) / len(moved))
@@ -49,8 +49,8 @@ class _Frame(Subject):
         new = [plane.copy() for plane in planes]
         for plane, part in zip(new, find(colour[box]), strict=True):
             plane[box] = part
-        self._shot.planes = _patched(planes, self._motion.mixed(self._motion.pulled(planes), new, _MEMORY), moved)
-        return self._shot.planes
+        self._shot.planes[key] = _patched(planes, self._motion.mixed(self._motion.pulled(planes), new, _MEMORY), moved)
+        return self._shot.planes[key]
 
 
 def _patched(old: list[np.ndarray], new: list[np.ndarray], moved: np.ndarray) -> list[np.ndarray]:

@@ -26,7 +26,7 @@ class Subject:
         """A measure of the whole picture, which in a clip must not jump."""
         return value
 
-    def followed(self, find: Find, colour: np.ndarray, halo: int) -> list[np.ndarray]:
+    def followed(self, key: Hashable, find: Find, colour: np.ndarray, halo: int) -> list[np.ndarray]:
         """The planes that `find` gives for the picture at some size. It sees no further than `halo`."""
         return find(colour)
 

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import onnx_ir.passes.common
@@ -18,7 +18,7 @@ from linework.drawing.tiling import GRID
 from linework.learning.networks.finder import CONTEXT, Finder, Surveyor, steered
 from linework.learning.networks.pen import CODE, Pen, ReferenceEncoder
 from linework.learning.networks.ref2sketch import Generator
-from linework.learning.quantising import convolutions, quantised
+from linework.learning.quantising import convolutions, feeds_of, quantised
 
 ANY_SIZE = (8 * GRID, 6 * GRID)
 _FINDING = {"picture": torch.zeros(*ANY_SIZE, 3).byte(), "context": torch.zeros(1, CONTEXT, 1, 1)}
@@ -103,21 +103,24 @@ def _surveyor(surveyor: Surveyor) -> bytes:
 
 
 def traced(
-    surveyor: Surveyor, finder: Finder, encoder: ReferenceEncoder, pen: Pen, pictures: Iterable[np.ndarray]
+    surveyor: Surveyor, finder: Finder, encoder: ReferenceEncoder, pen: Pen, pictures: Sequence[np.ndarray]
 ) -> Model:
-    """The finder works in bytes, whose ranges are taken from these pictures. Steering is apart, so styles share it."""
+    """The finder and the pen work in bytes, whose ranges come from drawing these pictures in the built-in styles.
+
+    Steering is a graph of its own, so that styles can share the finder's work.
+    """
     planes, code = torch.zeros(3, *ANY_SIZE).byte(), torch.zeros(1, CODE, 1, 1)
     graphs = {
         "surveyor": _surveyor(surveyor),
+        "finder": to_onnx(_Finder(finder), **_FINDING),
         "steering": to_onnx(_Steering(), logits=torch.zeros(1, 20, *ANY_SIZE), controls=torch.zeros(2)),
         "encoder": to_onnx(_Encoder(encoder), ink=torch.zeros(ANY_SIZE)),
         "pen": to_onnx(_Pen(pen), planes=planes, nib=torch.zeros(SETTINGS), code=code),
     }
-    surveying = Model(graphs)
-    feeds = (
-        {"picture": each, "context": surveying.run("surveyor", "cpu", survey=survey.survey(each))} for each in pictures
-    )
-    return Model(graphs | {"finder": quantised(to_onnx(_Finder(finder), **_FINDING), feeds)})
+    feeds = feeds_of(Model(graphs), pictures)
+    for name, last in (("finder", "head"), ("pen", "finish.2")):
+        graphs[name] = quantised(graphs[name], iter(feeds[name]), "stem", last)
+    return Model(graphs)
 
 
 def freehand(surveyor: Surveyor, finder: Finder, facts: dict[str, float]) -> Model:

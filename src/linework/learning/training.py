@@ -61,10 +61,8 @@ def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerat
     fit(inking, settings.pen, accelerator, run / "pen.pt")
     joint = JointLesson(finding, inking, settings.finder.crop)
     fit(joint, replace(settings.finder, steps=settings.joint_steps), accelerator, run / "joint.pt")
-    pictures = (
-        Scenes(training).draw(np.random.default_rng(seed)).layers[..., :3].copy()
-        for seed in range(settings.window // 4)
-    )
+    scenes = (Scenes(training).draw(np.random.default_rng(seed)) for seed in range(max(10, settings.window // 6)))
+    pictures = [scene.layers[..., :3].copy() for scene in scenes]
     return export.traced(finding.surveyor, finding.finder, inking.encoder, inking.pen, pictures)
 
 

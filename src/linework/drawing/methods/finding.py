@@ -26,4 +26,4 @@ def found(method: Method, subject: Subject, colour: np.ndarray, detail: float, f
         logits = subject.once(place, lambda: method.run("finder", **inputs))
         return unpacked(method.run("steering", logits=logits, controls=controls))
 
-    return subject.followed(lambda part: tiled(find, [part], method.tile, _HALO), colour, _HALO)
+    return subject.followed((detail, fill), lambda part: tiled(find, [part], method.tile, _HALO), colour, _HALO)

@@ -35,7 +35,10 @@ class _Modulated(nn.Module):
         self.scale.bias.data.fill_(1)
 
     def forward(self, x: Tensor, style: Tensor) -> Tensor:
-        return (self.conv(x) * self.scale(style) + self.shift(style)).relu_()
+        x, scale, shift = self.conv(x), self.scale(style), self.shift(style)
+        if torch.compiler.is_exporting():  # ONNX Runtime is ten times quicker with a row than with one pixel
+            scale, shift = (each.expand(-1, -1, 1, x.shape[3]) for each in (scale, shift))
+        return (x * scale + shift).relu_()
 
 
 class Pen(nn.Module):

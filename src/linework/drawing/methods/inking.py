@@ -1,0 +1,71 @@
+"""Runs the pen, and holds what it draws to the style's width, grain and tone."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from linework.drawing.look import Look
+from linework.drawing.measuring import sampled
+from linework.drawing.methods.method import Method
+from linework.drawing.model import Device, Model, unpacked
+from linework.drawing.nib import THICKEST, THINNEST, nib, tooth
+from linework.drawing.own_hand import OwnHand, with_own_hand
+from linework.drawing.reference import Reference
+from linework.drawing.subject import Subject
+from linework.drawing.swatch import swatcher
+from linework.drawing.tiling import GRID, tiled
+from linework.drawing.toning import grained, toned
+
+_HALO = 32  # how far the pen sees, rounded up to the grid
+_FAINTEST_INK = 14
+_TRIES, _WIDTH_SLACK = 2, 0.12
+_FINEST_MEASURED = 1.3  # no line on a pixel grid measures less
+
+
+@lru_cache(256)
+def _code(model: Model, device: Device, reference: Reference, step: int) -> np.ndarray:
+    """A reference's code for a pen whose width is this many thirds of an octave."""
+    sample = reference.sample_at(2 ** (step / 3))
+    return model.run("encoder", device, ink=np.pad(sample, [(0, -side % GRID) for side in sample.shape]))
+
+
+def _drawn(method: Method, guide: np.ndarray, own_ink: np.ndarray, settings: np.ndarray, width: float) -> np.ndarray:
+    style, step = method.style, round(3 * np.log2(width))
+    code = np.mean([_code(style.model, method.device, each, step) for each in style.references], axis=0)
+
+    def pen(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
+        planes = np.stack([*windows, tooth(top, left, windows[0].shape)])
+        return unpacked(method.run("pen", planes=planes, nib=settings, code=code)) if planes[0].any() else planes[:1]
+
+    ink = tiled(pen, [guide, own_ink], method.tile, _HALO)[0]
+    # Away from the guide the paper stays bare, whatever the network says.
+    reach = cv2.compare(cv2.dilate(guide, np.ones((2 * round(width + 2) + 1,) * 2, np.uint8)), 0, cv2.CMP_GT)
+    return cv2.threshold(ink, _FAINTEST_INK, 0, cv2.THRESH_TOZERO)[1] & reach
+
+
+def inked(
+    method: Method, subject: Subject, guide: np.ndarray, own_ink: np.ndarray, hand: OwnHand, look: Look
+) -> np.ndarray:
+    """The pen leans towards the picture's own lines, so it is tried on a swatch, and told another width if off."""
+    own_weight, share = subject.eased("own weight", hand.weight), subject.eased("own hand", hand.share(look))
+
+    def ink_with(width: float, guide: np.ndarray, own_ink: np.ndarray, own: np.ndarray) -> np.ndarray:
+        ink = _drawn(method, guide, own_ink, nib(width, look.tone, look.swell, own_weight), look.width)
+        return grained(with_own_hand(ink, own, share, look.looseness), look.grain)
+
+    swatches, asked = list(map(swatcher(guide), (guide, own_ink, hand.ink))), look.width
+    for _ in range(_TRIES):
+        ink = ink_with(tried := asked, *swatches)
+        if not (measures := sampled(ink)):
+            break
+        shortfall = np.log(max(look.width, _FINEST_MEASURED) / measures.width)
+        # The correction eases in, so that two nearly equal references never draw differently.
+        correction = shortfall * np.interp(abs(shortfall), (_WIDTH_SLACK, 1.5 * _WIDTH_SLACK), (0, 0.9))
+        asked = float(np.clip(asked * np.exp(correction), THINNEST, 1.4 * THICKEST))
+        if asked == tried:
+            break
+    asked = subject.eased("width", asked)
+    if swatches[0] is not guide or asked != tried:
+        ink = ink_with(asked, guide, own_ink, hand.ink)
+    return toned(ink, subject.eased("tone", measures.tone * measures.darkness), look.tone) if measures else ink

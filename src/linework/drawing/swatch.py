@@ -1,0 +1,27 @@
+"""A few patches of a large drawing, side by side, on which to try a pen before the whole is inked."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+_PATCH, _COUNT = 64, 20
+
+
+def swatcher(guide: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Cuts the same patches from any plane of the guide's size, each stretch of stroke as likely as any other.
+
+    A small drawing is its own swatch.
+    """
+    rows, columns = (side // _PATCH for side in guide.shape)
+    if rows * columns <= 2 * _COUNT:
+        return lambda plane: plane
+    whole = guide[: rows * _PATCH, : columns * _PATCH]
+    length = np.cumsum(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), dtype=float)
+    y, x = np.divmod(np.searchsorted(length, (np.arange(_COUNT) + 0.5) / _COUNT * length[-1]), columns)
+
+    def swatch(plane: np.ndarray) -> np.ndarray:
+        cells = plane[: rows * _PATCH, : columns * _PATCH].reshape(rows, _PATCH, columns, _PATCH)
+        return np.hstack(cells[y, :, x].reshape(4, -1, _PATCH))
+
+    return swatch
