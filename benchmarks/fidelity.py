@@ -3,7 +3,10 @@
 The measures here work from skeletons, and share no code with the drawing code's.
 """
 
+import io
+from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 
 import numpy as np
@@ -12,6 +15,7 @@ from quality import OPEN_TESTS
 from scipy import ndimage
 
 import linework
+from linework.drawing.style import BUILT_IN
 from linework.jobs.evaluation.signature import strokes
 
 PICTURES = ["unpaired/anime/eileen-happy.png", "unpaired/peppercarrot-page.jpg", "faces/composites/f_white.jpg"]
@@ -55,3 +59,18 @@ def resolution(data: Path, judge: ModuleType) -> None:
         sizes = (np.rint(np.multiply(picture.size, side / max(picture.size))).astype(int) for side in (512, 4096))
         small, large = (linework.extract(picture.resize(size, Image.Resampling.LANCZOS)) for size in sizes)
         print(f"{name:36} line F1 {judge.score(small, large)[1]:.3f}  edge at 4096: {edge_width(large):.1f} px")
+
+
+def vectors(data: Path, judge: ModuleType) -> None:
+    """The SVG as resvg renders it, against the PNG."""
+    import resvg_py
+
+    for name, kind in product(PICTURES, ("centre", "outline")):
+        scores = {}
+        for style in BUILT_IN:
+            with TemporaryDirectory() as scratch:
+                drawing = linework.Extractor(style).draw(data / "open" / name)
+                drawing.save(path := Path(scratch) / "a.svg", svg=kind)
+                png = resvg_py.svg_to_bytes(svg_path=str(path), dpi=96, skip_system_fonts=True)
+            scores[style] = judge.score(Image.open(io.BytesIO(bytes(png))), drawing.image())[1]
+        print(f"{name:36} {kind:8} line F1", *(f"{style} {f1:.3f}" for style, f1 in scores.items()))

@@ -1,6 +1,6 @@
 """Prints the project's figures beside the peers': python benchmarks/figures.py SHARED [FIGURE...]
 
-SHARED holds `data/` and `judge/`, whose scoring and peers are used as they are. Needs the `peers` extra.
+SHARED holds `data/` and `judge/`, whose scoring and peers are used as they are. Needs the `dev` extra.
 """
 
 import argparse
@@ -8,7 +8,10 @@ import importlib
 import sys
 from pathlib import Path
 
+import clips
+import colouring
 import fidelity
+import interfaces
 import learned
 import paper
 import portraits
@@ -18,9 +21,16 @@ import timing
 
 FIGURES = {
     "speed": timing.speed,
-    "cold": timing.cold,
-    "sizes": timing.sizes,
-    "folder": timing.folder,
+    "arithmetic": timing.arithmetic,
+    "commands": interfaces.commands,
+    "calls": interfaces.calls,
+    "folders": interfaces.folders,
+    "many": interfaces.many,
+    "studio": interfaces.studio,
+    "video-rate": clips.rate,
+    "steadiness": clips.steadiness,
+    "vectors": fidelity.vectors,
+    "colouring": colouring.experiment,
     "scores": quality.scores,
     "peers": quality.peer_scores,
     "style": fidelity.style,

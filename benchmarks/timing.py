@@ -2,16 +2,20 @@
 
 import subprocess
 import sys
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
+import torch
 from PIL import Image
+from torch.utils.flop_counter import FlopCounterMode
 
 import linework
+from linework.drawing.model import Model
+from linework.learning.networks.finder import Finder
+from linework.learning.networks.pen import Pen
 
 PAGE = "open/unpaired/peppercarrot-page.jpg"
 # A child's peak memory starts from its parent's, so a small process stands between this one and the command.
@@ -23,46 +27,47 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def _page(data: Path, side: int) -> Image.Image:
+def panel(data: Path, side: int) -> Image.Image:
     return Image.open(data / PAGE).crop((0, 0, 992, 992)).resize((side, side), Image.Resampling.BICUBIC)
 
 
-def _command(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of one `linework extract`."""
-    command = [sys.executable, "-c", _WATCH, sys.executable, "-m", "linework", "extract", *map(str, arguments)]
-    seconds, megabytes = map(float, subprocess.check_output([*command, "--overwrite"]).split())
+def command(*arguments: object) -> tuple[float, float]:
+    """Seconds and peak megabytes of one `linework` command."""
+    watched = [sys.executable, "-c", _WATCH, sys.executable, "-m", "linework", *map(str, arguments), "--overwrite"]
+    seconds, megabytes = map(float, subprocess.check_output(watched).split())
     return seconds, megabytes
 
 
 def speed(data: Path, judge: ModuleType) -> None:
-    picture = _page(data, 1024)
-    ours = {name: judge.fastest(partial(linework.Extractor(name), picture)) for name in ("ink", "manga")}
-    time.sleep(1)
-    for peer, seconds in judge.network_seconds().items():
-        ratios = ", ".join(f"{name} {own * 1000:.0f} ms ({seconds / own:.1f}x)" for name, own in ours.items())
-        print(f"{peer} {seconds * 1000:.0f} ms; {ratios}")
+    picture = panel(data, 1024)
+    for _ in range(3):
+        ours = {name: judge.fastest(partial(linework.Extractor(name), picture)) for name in ("ink", "manga")}
+        for peer, seconds in judge.network_seconds().items():
+            ratios = ", ".join(f"{name} {own * 1000:.0f} ms ({seconds / own:.1f}x)" for name, own in ours.items())
+            print(f"{peer} {seconds * 1000:.0f} ms; {ratios}")
+        time.sleep(1)  # until torch's threads stop spinning
 
 
-def cold(data: Path, judge: ModuleType) -> None:
-    reference = min((data / "open/references/storybook").glob("*.png"))
-    with tempfile.TemporaryDirectory() as scratch:
-        _page(data, 1000).save(path := Path(scratch) / "page.png")
-        print(f"1 megapixel, one reference: {np.median([_command(path, '-r', reference)[0] for _ in range(5)]):.2f} s")
-
-
-def sizes(data: Path, judge: ModuleType) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        for megapixels in (0.004, 12.5, 50, 150):
-            _page(data, round(megapixels**0.5 * 1000)).save(path := Path(scratch) / "page.jpg")
-            for options in ((), ("--line-px", 2)):  # the second is drawn at full resolution, in tiles
-                print(
-                    "{:6} megapixels {:16} {:5.1f} s {:5.0f} MB".format(
-                        megapixels, str(options), *_command(path, *options)
-                    )
-                )
-
-
-def folder(data: Path, judge: ModuleType) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        seconds, megabytes = _command(data / "open/unpaired/storybook", "-o", scratch)
-        print(f"{len(list(Path(scratch).iterdir())) / seconds:.1f} pictures a second, {megabytes:.0f} MB")
+def arithmetic(data: Path, judge: ModuleType) -> None:
+    """The networks' rate, beside that of a large matrix product in floats and in bytes, which stands for the peak."""
+    rates, plane = {}, np.zeros((1024, 1024), np.uint8)
+    context, nib, code = (np.zeros(shape, np.float32) for shape in ((1, 16, 1, 1), 4, (1, 8, 1, 1)))
+    feeds = {
+        "finder": {"picture": np.dstack([plane] * 3), "context": context},
+        "pen": {"planes": np.stack([plane] * 3), "nib": nib, "code": code},
+    }
+    for name, network, others in (("finder", Finder, [context]), ("pen", Pen, [nib[None, :, None, None], code])):
+        with FlopCounterMode(display=False) as counter, torch.device("meta"):
+            network().cells(torch.empty(1, 3, 1024, 1024), *(torch.empty(each.shape) for each in others))
+        seconds = judge.fastest(partial(Model.shipped().run, name, "cpu", **feeds[name]), 10)
+        rates[f"{name} ({counter.get_total_flops() / 1e9:.1f} G in {seconds * 1000:.0f} ms)"] = (
+            counter.get_total_flops() / seconds
+        )
+    floats, small = np.ones((3072, 3072), np.float32), torch.ones(3072, 3072, dtype=torch.int8)
+    for name, product in (
+        ("float product", partial(np.matmul, floats, floats)),
+        ("byte product", partial(torch._int_mm, small, small)),
+    ):
+        rates[name] = 2 * 3072**3 / judge.fastest(product, 5)
+    for name, rate in rates.items():
+        print(f"{name:28} {rate / 1e9:5.0f} G operations a second")

@@ -1,4 +1,7 @@
+import os
 import sys
+
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run in several processes
 
 import pytest
 from hypothesis import settings

@@ -16,6 +16,7 @@ from test_extras import PLAIN_INSTALL
 import linework
 from linework.drawing.measuring import measure
 from linework.drawing.model import Model, unpacked
+from linework.drawing.survey import survey
 from linework.jobs import learn
 from linework.learning import export
 from linework.learning.commitment import tone_gap
@@ -111,13 +112,17 @@ def test_pairs_are_kept_back_from_eight_up(count):
 
 def test_the_shipped_graphs_load_back_into_torch():
     surveyor, finder = export.finding_from(Model.shipped())
-    picture, survey = np.array(pair(0, 96)[0]), torch.rand(1, 5, 64, 64)
-    context = Model.shipped().run("surveyor", "cpu", survey=survey[0].numpy())
-    cells = Model.shipped().run("finder", "cpu", picture=picture, context=context, controls=np.float32([0.5, 0.5]))
-    logits = finder(
-        torch.from_numpy(picture).permute(2, 0, 1)[None].float(), surveyor(survey), torch.full((1, 2, 1, 1), 0.5)
-    )
-    assert np.allclose(unpacked(cells), logits[0].sigmoid().detach() * 255, atol=1.01)
+    model, picture = Model.shipped(), np.array(pair(0, 96)[0])
+    context = model.run("surveyor", "cpu", survey=survey(picture))
+    cells = model.run("finder", "cpu", picture=picture, context=context)
+    odds = unpacked(model.run("steering", "cpu", logits=cells, controls=np.float32([0.5, 0.5])))
+    with torch.no_grad():
+        inputs = (
+            torch.from_numpy(picture).permute(2, 0, 1)[None].float(),
+            surveyor(torch.from_numpy(survey(picture))[None]),
+        )
+        again = finder(*inputs, torch.full((1, 2, 1, 1), 0.5))[0].sigmoid().numpy() * 255
+    assert np.abs(odds - again).sum() < 0.08 * again.sum()  # the graph rounds every layer to 8 bits
 
 
 def test_a_smudge_costs_more_than_a_line_in_the_wrong_place():

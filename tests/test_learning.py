@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,13 +14,15 @@ from PIL import Image, ImageDraw
 
 import linework
 from linework.drawing.measuring import measure
-from linework.drawing.model import unpacked
+from linework.drawing.model import Model
 from linework.drawing.nib import tooth
-from linework.learning import loop
+from linework.learning import loop, run_folder
 from linework.learning.finder_lesson import FinderLesson
-from linework.learning.networks.pen import Pen, ReferenceEncoder
+from linework.learning.networks.finder import steered
+from linework.learning.pen_lesson import JointLesson, PenLesson
 from linework.learning.perceptual import Perceptual
-from linework.learning.settings import Schedule
+from linework.learning.quantising import feeds_of
+from linework.learning.settings import PRESETS, Schedule
 from linework.learning.synthesis import strokes
 from linework.learning.synthesis.crops import SceneStream
 from linework.learning.synthesis.dissection import dissect
@@ -109,26 +112,35 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
     assert "other settings (seed)" in command(*run, "--seed", 1)[1][0]
 
     finding = FinderLesson(None, None, 0)
-    finding.load_state_dict(loop.load_checkpoint(Path("run/finder.pt"))["lesson"])
-    inking = torch.nn.ModuleDict({"encoder": ReferenceEncoder(), "pen": Pen()})
-    inking.load_state_dict(loop.load_checkpoint(Path("run/pen.pt"))["lesson"])
-    model, torch_inputs = linework.Style.load("run").model, torch.Generator().manual_seed(0)
+    inking = PenLesson(None, None, 0, finding, None)
+    JointLesson(finding, inking, 0).load_state_dict(loop.load_checkpoint(Path("run/joint.pt"))["lesson"])
+    model, picture = linework.Style.load("run").model, np.array(scene())
     assert not any(str(Path(linework.__file__).parent).encode() in graph for graph in model.graphs.values())
-    survey, ink, nib, controls = (torch.rand(s, generator=torch_inputs) for s in ((5, 64, 64), (48, 80), (4,), (2,)))
-    picture = torch.from_numpy(np.array(scene().resize((80, 48))))
-    planes = picture.permute(2, 0, 1).contiguous()
-
-    def onnx(graph, **inputs):
-        return model.run(graph, "cpu", **{name: value.numpy() for name, value in inputs.items()})
-
+    fed = {graph: feeds[-1] for graph, feeds in feeds_of(Model.shipped(), [picture]).items()}
+    fed["encoder"] = {"ink": ink_of(sketch())}
+    given = {name: torch.from_numpy(each.copy()).float() for feed in fed.values() for name, each in feed.items()}
     with torch.no_grad():
-        context, code = finding.surveyor(survey[None]), inking.encoder(ink[None, None])
-        found = finding.finder(planes[None].float(), context, controls.view(1, 2, 1, 1)).sigmoid()[0] * 255
-        drawn = inking.pen(planes[None].float(), nib.view(1, 4, 1, 1), code).clamp(0, 1)[0] * 255
-    assert np.allclose(onnx("surveyor", survey=survey), context, atol=1e-4)
-    assert np.allclose(onnx("encoder", ink=ink), code, atol=1e-4)
-    assert np.allclose(unpacked(onnx("finder", picture=picture, context=context, controls=controls)), found, atol=1.01)
-    assert np.allclose(unpacked(onnx("pen", planes=planes, nib=nib, code=code)), drawn, atol=1.01)
+        expected = {
+            "surveyor": finding.surveyor(given["survey"][None]),
+            "encoder": inking.encoder(given["ink"][None, None]),
+            "finder": finding.finder.cells(given["picture"].permute(2, 0, 1)[None], given["context"]),
+            "steering": steered(given["logits"], given["controls"].view(1, 2, 1, 1))[0].sigmoid() * 255,
+            "pen": inking.pen.cells(given["planes"][None], given["nib"].view(1, 4, 1, 1), given["code"])[0].clamp(0, 1)
+            * 255,
+        }
+    for graph, slack in {"surveyor": 1e-4, "encoder": 1e-4, "steering": 1.01}.items():
+        assert np.allclose(model.run(graph, "cpu", **fed[graph]), expected[graph], atol=slack)
+    for graph in ("finder", "pen"):  # which round every layer to 8 bits
+        miss = model.run(graph, "cpu", **fed[graph]) - expected[graph].numpy()
+        assert miss.std() < 0.1 * expected[graph].std()
+
+
+def test_a_run_from_before_the_joint_stage_resumes(tmp_path):
+    settings = asdict(PRESETS["default"])
+    run_folder.claim(tmp_path, {key: value for key, value in settings.items() if key != "joint_steps"})
+    run_folder.check(tmp_path, settings)
+    with pytest.raises(linework.LineworkError, match="seed"):
+        run_folder.check(tmp_path, settings | {"seed": 1})
 
 
 def test_a_slow_machine_ends_the_schedule_when_time_is_up(scenes, tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 import json
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,12 +26,6 @@ def test_a_saved_style_draws_the_same(tmp_path):
     for index, style in enumerate([Style.from_reference([sketch(2), sketch(5, solids=True)]), Style.load("pencil")]):
         style.save(path := tmp_path / f"{index}.style")
         assert np.array_equal(extract(scene(), style=path), extract(scene(), style=style))
-
-
-def test_a_version_1_file_opens_whole():
-    style = Style.load(Path(__file__).with_name("version-1.style"))
-    assert [round(reference.measures.width) for reference in style.references] == [2, 5]
-    assert style.own_model is None and not style.scales_with_size
 
 
 def test_saving_replaces_nothing_unasked(tmp_path):

@@ -73,7 +73,7 @@ def _lines(shape: tuple[int, ...], angle: float, spacing: float, pen: float) -> 
 def _dots(shade: np.ndarray, spacing: float, pen: float) -> np.ndarray:
     """Uint8 ink: dots on a shaken grid, more of them where the shade is deep."""
     cells = tuple(int(side / spacing) + 1 for side in shade.shape)
-    across, down, luck = (tooth(97 * n, 211 * n, [2 * side for side in cells])[::2, ::2] / 40 - 3.2 for n in range(3))
+    across, down, luck = (tooth(97 * n, 211 * n, (2 * cells[0], 2 * cells[1]))[::2, ::2] / 40 - 3.2 for n in range(3))
     y, x = (np.indices(cells) + 0.5 + 0.22 * np.stack([down, across])) * spacing
     there = shade[y.astype(int).clip(0, shade.shape[0] - 1), x.astype(int).clip(0, shade.shape[1] - 1)]
     kept, ink = (there > 0) & (luck < there / 80 - 1.3), np.zeros_like(shade)

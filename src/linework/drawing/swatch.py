@@ -22,6 +22,6 @@ def swatcher(guide: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
 
     def swatch(plane: np.ndarray) -> np.ndarray:
         cells = plane[: rows * _PATCH, : columns * _PATCH].reshape(rows, _PATCH, columns, _PATCH)
-        return np.hstack(cells[y, :, x].reshape(4, -1, _PATCH))
+        return np.hstack(list(cells[y, :, x].reshape(4, -1, _PATCH)))
 
     return swatch

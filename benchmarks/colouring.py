@@ -1,0 +1,125 @@
+"""Ref2Sketch's colourisation experiment: which extractor makes the best training data for real sketches?
+
+One small colouriser is trained for each source of sketches, from the same seed and for the same steps. It is given a
+sketch and a 6 x 6 palette of the picture, as a colourist gives rough hints, and is scored on artists' own sketches.
+"""
+
+import shutil
+from pathlib import Path
+from types import ModuleType
+
+import cv2
+import numpy as np
+import torch
+from PIL import Image
+from quality import GROUPS
+from torch import Tensor, nn
+from torch.nn import functional
+
+from linework.drawing.reading import read
+from linework.jobs.dataset.building import Build
+from linework.jobs.dataset.recipe import Recipe
+from linework.jobs.evaluation.filters import FILTERS
+from linework.learning.loop import Batch, Lesson, accelerator_for, fit
+from linework.learning.networks.blocks import Conv, Residual, Rise, halving
+from linework.learning.scores import shared_lpips
+from linework.learning.settings import Schedule
+
+RUNS = Path("runs/colouring")  # what is there is not made again
+SIDE, HINTS, SCHEDULE = 256, 6, Schedule(steps=1200, batch=8, crop=96, learning_rate=2e-3)
+ARTIST = "open/train/peppercarrot-ink/sketch"
+
+
+def _square(image: np.ndarray) -> np.ndarray:
+    return np.asarray(Image.fromarray(image).resize((SIDE, SIDE), Image.Resampling.LANCZOS))
+
+
+def _layers(colour: np.ndarray, sketch: np.ndarray) -> np.ndarray:
+    """(7, SIDE, SIDE) uint8: the sketch, the hints, and the picture."""
+    hints = cv2.resize(cv2.resize(colour, (HINTS, HINTS), interpolation=cv2.INTER_AREA), (SIDE, SIDE))
+    return np.dstack([_square(sketch), hints, _square(colour)]).transpose(2, 0, 1)
+
+
+class Colouriser(Lesson):
+    validation_examples = 8
+
+    def __init__(self, pictures: list[list[np.ndarray]]) -> None:
+        """Each picture has one set of layers for each of its sketches."""
+        super().__init__()
+        self.stem, self.down = (
+            Conv(4, 24, 4, stride=2),
+            nn.ModuleList([halving(24, 32), halving(32, 48), halving(48, 64)]),
+        )
+        self.bottom, self.rise = Residual(64), nn.ModuleList([Rise(64, 48), Rise(48, 32), Rise(32, 24)])
+        self.up, self.head = nn.ModuleList([Residual(48), Residual(32), Conv(24, 24)]), Conv(24, 12, 1, gain=0.1)
+        self._pictures = pictures
+
+    def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
+        rng = np.random.default_rng(number)
+        sketches, (top, left) = (
+            self._pictures[rng.integers(len(self._pictures))],
+            rng.integers(SIDE - SCHEDULE.crop, size=2),
+        )
+        return {
+            "layers": sketches[rng.integers(len(sketches))][:, top : top + SCHEDULE.crop, left : left + SCHEDULE.crop]
+        }
+
+    def preview(self, batch: Batch) -> Tensor:
+        given = batch["layers"][:, :4] / 255
+        levels = [self.stem(given * 3 - 2).relu()]
+        for down in self.down:
+            levels.append(down(levels[-1]))
+        x = self.bottom(levels.pop())
+        for rise, up in zip(self.rise, self.up, strict=True):
+            x = up(rise(x, levels.pop()))
+        return given[:, 1:] + functional.pixel_shuffle(self.head(x.relu()), 2)
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return {"pixel": functional.l1_loss(self.preview(batch), batch["layers"][:, 4:] / 255)}
+
+
+def _drawn(pictures: Path, name: str, styles: int, sketches: list[Path]) -> list[list[np.ndarray]]:
+    recipe = Recipe.of(styles, 0, None, sketches, None, "white", "auto")
+    build = Build(pictures, RUNS / name, recipe, None, overwrite=False)
+    assert not any(outcome.error for outcome in list(build.run()))
+    return [
+        [np.asarray(Image.open(RUNS / name / f"conditioning/{entry.stem}-{index}.png")) for index in range(styles)]
+        for entry in build.entries
+    ]
+
+
+def experiment(data: Path, judge: ModuleType) -> None:
+    pictures = RUNS / "pictures"
+    pictures.mkdir(parents=True, exist_ok=True)
+    sources = [
+        *sorted(data.glob("open/train/peppercarrot-*/color/*")),
+        *sorted(data.glob("open/unpaired/storybook/*.jpg")),
+    ]
+    for index, source in enumerate(sources[::2]):
+        shutil.copyfile(source, pictures / f"{index:04}{source.suffix}")
+    colours = [read(path).on() for path in sorted(pictures.iterdir())]
+    arms = {name: [[draw(colour)] for colour in colours] for name, draw in FILTERS.items()}
+    arms["one-artist"] = _drawn(pictures, "one-artist", 1, sorted((data / ARTIST).iterdir())[:3])
+    arms["ten-styles"] = _drawn(pictures, "ten-styles", 10, [])
+    tests = {
+        Path(name).name: [
+            _layers(read(colour).on(), read(sketch).on()[..., 1]) for colour, sketch in judge.pairs(data / name)[:12]
+        ]
+        for name in GROUPS["outlined"]
+    }
+    for name, sketches in arms.items():
+        torch.manual_seed(0)
+        lesson = Colouriser(
+            [[_layers(colour, each) for each in its] for colour, its in zip(colours, sketches, strict=True)]
+        )
+        fit(lesson, SCHEDULE, accelerator_for("cpu"), RUNS / f"{name}.pt")
+        scores, lpips = {}, shared_lpips(torch.device("cpu"))
+        for test, layers in tests.items():
+            with torch.inference_mode():
+                batch = torch.from_numpy(np.stack(layers))
+                scores[test] = float(lpips(lesson.preview({"layers": batch}).clamp(0, 1), batch[:, 4:] / 255).mean())
+        print(
+            f"{name:11} LPIPS {np.mean([*scores.values()]):.3f};",
+            *(f"{key} {each:.3f}" for key, each in scores.items()),
+            flush=True,
+        )

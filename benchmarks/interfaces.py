@@ -1,0 +1,145 @@
+"""Every feature through every interface that has it, from an icon to a scan and from one file to 10,000."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from timing import command, panel
+
+import linework
+from linework.frontends.comfyui import Linework
+
+# Milliseconds from a slider's move until the new drawing has loaded.
+_MOVE = """([id, value]) => new Promise(done => {
+    const began = performance.now(), slider = document.querySelector(`#${id} input[type=range]`);
+    const loaded = () => done(performance.now() - began);
+    document.querySelector("#preview").addEventListener("load", loaded, {capture: true, once: true});
+    slider.value = value;
+    slider.dispatchEvent(new Event("input", {bubbles: true}));
+})"""
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def _picture(data: Path, megapixels: float) -> Image.Image:
+    """Not the page that speed was tuned on."""
+    source = Image.open(max((data / "open/unpaired/peppercarrot").glob("*.jpg"), key=lambda path: path.stat().st_size))
+    zoom = (megapixels * 1e6 / source.width / source.height) ** 0.5
+    return source.resize([round(side * zoom) for side in source.size], Image.Resampling.BICUBIC)
+
+
+def _report(label: str, *arguments: object) -> float:
+    seconds, megabytes = command(*arguments)
+    print(f"{label:44} {seconds:6.2f} s {megabytes:5.0f} MB", flush=True)
+    return seconds
+
+
+def commands(data: Path, judge: ModuleType) -> None:
+    with _scratch() as scratch:
+        for megapixels in (0.004, 1, 24, 100):
+            _picture(data, megapixels).save(path := scratch / "a.jpg")
+            for options in ("", "--line-px 2", "--format svg", "--format psd", "--format ora"):
+                _report(f"{megapixels} megapixels {options}", "extract", path, *options.split())
+        panel(data, 1000).save(path := scratch / "panel.png")
+        _report("comic panel, -r", "extract", path, "-r", min((data / "open/references/storybook").glob("*.png")))
+        _report("comic panel, SVG", "extract", path, "--format", "svg")
+
+
+def calls(data: Path, judge: ModuleType) -> None:
+    for megapixels in (0.004, 1, 24):
+        picture = _picture(data, megapixels)
+        batch = torch.from_numpy(np.array(picture))[None] / 255
+        ways = {
+            "Extractor": partial(linework.Extractor(), picture),
+            "extract": partial(linework.extract, picture),
+            "node": partial(Linework().draw, batch),
+            "detector": partial(linework.LineartDetector(), picture),
+        }
+        print(megapixels, "megapixels:", *(f"{name} {judge.fastest(way) * 1000:.0f} ms;" for name, way in ways.items()))
+
+
+def _small_pictures(data: Path, folder: Path, count: int, side: int) -> Path:
+    folder.mkdir()
+    sources = [
+        Image.open(path).convert("RGB").resize((side, side))
+        for path in sorted((data / "open/unpaired/storybook").glob("*.jpg"))[:count]
+    ]
+    for index in range(count):
+        sources[index % len(sources)].save(folder / f"{index}.jpg", quality=90)
+    return folder
+
+
+def folders(data: Path, judge: ModuleType) -> None:
+    with _scratch() as scratch:
+        pictures, out = _small_pictures(data, scratch / "in", 100, 512), ("-o", scratch / "out")
+        _report("extract, 100 of 512 px", "extract", pictures, "-o", scratch / "drawn")
+        one, ten = (
+            _report(f"dataset, 100 of 512 px, {n} styles", "dataset", pictures, *out, "--styles", n) for n in (1, 10)
+        )
+        print(f"ten styles cost {ten / one:.1f} times one")
+        _report("the same ten on Ray", "dataset", pictures, *out, "--styles", 10, "--ray", "local")
+
+
+def many(data: Path, judge: ModuleType) -> None:
+    with _scratch() as scratch:
+        for count in (1000, 10_000):
+            _report(
+                f"dataset, {count} of 64 px",
+                "dataset",
+                _small_pictures(data, scratch / str(count), count, 64),
+                "-o",
+                scratch / f"out{count}",
+            )
+
+
+def _slide(page: Any, label: str) -> None:
+    moves = [(name, value) for value in (0.3, 0.45, 0.6, 0.8) for name in ("width", "detail", "fill")]
+    waits = [
+        time.sleep(0.4) or page.evaluate(_MOVE, [name, value * 2.5 if name == "width" else value])
+        for name, value in moves
+    ]
+    began = time.perf_counter()
+    with page.expect_download():
+        page.get_by_role("button", name="Download", exact=True).click()
+    print(
+        f"{label}: preview median {np.median(waits):.0f} ms, worst {max(waits):.0f} ms;",
+        f"download {time.perf_counter() - began:.1f} s",
+    )
+
+
+def studio(data: Path, judge: ModuleType) -> None:
+    """In Chromium, which shares the cores."""
+    from playwright.sync_api import expect, sync_playwright
+
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    serve = [sys.executable, "-m", "linework", "studio", "--port", str(port), "--no-browser"]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE) as server, sync_playwright() as driver, _scratch() as scratch:
+        try:
+            server.stderr.readline()
+            page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.goto(f"http://127.0.0.1:{port}")
+            expect(page.locator("#message textarea")).to_have_value("cat.png", timeout=60_000)
+            for megapixels in (0.004, 1, 24):
+                _picture(data, megapixels).save(path := scratch / f"{megapixels}.jpg")
+                page.locator("#pictures input[type=file]").set_input_files(path)
+                expect(page.locator("#message textarea")).to_have_value(path.name, timeout=60_000)
+                _slide(page, f"{megapixels} megapixels")
+        finally:
+            server.terminate()
