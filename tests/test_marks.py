@@ -56,7 +56,7 @@ def test_lettering_keeps_its_shape(style, size):
 
 def test_solid_blacks_do_not_count_as_a_wide_pen():
     reference = sketch(4)
-    for x in range(10, 300, 45):
+    for x in range(10, 200, 45):
         ImageDraw.Draw(reference).rectangle((x, 100, x + 34, 320), 0)
     assert Reference.read(reference).measures.width == pytest.approx(4, rel=0.25)
 

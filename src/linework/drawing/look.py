@@ -61,7 +61,7 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
         darkness=darkness,
         tone=min(1, max(0.4, tone)),
         swell=fmean(each.swell for each in measures),
-        grain=fmean(reference.grain for reference in style.references),
+        grain=fmean(each.grain for each in style.references) * min(1, width / 2.2),  # or a thin line would break
         looseness=fmean(each.looseness for each in style.references) * min(1, (controls.detail / 0.5) ** 2),
         shading=next((each.shading for each in style.references if each.shading), None) if controls.fill else None,
         detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),

@@ -25,10 +25,11 @@ class OwnHand:
 
     @classmethod
     def of(cls, own_ink: np.ndarray, heat: np.ndarray, guide: np.ndarray) -> "OwnHand":
+        """The heat stands in for own ink where that is not known."""
         ink = cv2.addWeighted(own_ink, 1 + 1.3 * _HAZE, own_ink, 0, -_HAZE * 255)
         weight = own_weight(own_ink, guide)
         sureness = float(np.interp(cv2.mean(heat, cv2.compare(guide, 200, cv2.CMP_GT))[0], _SURE, (0, 1)))
-        if not (sureness and (measures := sampled(swatcher(guide)(ink)))):
+        if own_ink is heat or not (sureness and (measures := sampled(swatcher(guide)(ink)))):
             return cls(ink, weight, 1, 0)
         return cls(cv2.convertScaleAbs(ink, alpha=1 / max(measures.darkness, 0.6)), weight, measures.width, sureness)
 

@@ -85,6 +85,13 @@ def guide(heat: np.ndarray) -> np.ndarray:
     return cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept
 
 
+def near_change(colour: np.ndarray) -> np.ndarray:
+    """(H, W) uint8: 0 where the picture is flat far and wide, so that whatever the finder says there is rounding."""
+    small = cv2.resize(colour, (-(-colour.shape[1] // 2), -(-colour.shape[0] // 2)))
+    change = np.maximum.reduce(cv2.split(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((13, 13), np.uint8))))
+    return cv2.resize(cv2.compare(change, 2, cv2.CMP_GT), colour.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+
+
 def enlarged(heat: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The uint8 heat at a larger (width, height), with ridges as narrow as before."""
     smooth = cv2.GaussianBlur(heat.astype(np.float32), (0, 0), 1)

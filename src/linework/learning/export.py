@@ -118,8 +118,10 @@ def traced(
         "pen": to_onnx(_Pen(pen), planes=planes, nib=torch.zeros(SETTINGS), code=code),
     }
     feeds = feeds_of(Model(graphs), pictures)
-    for name, last in (("finder", "head"), ("pen", "finish.2")):
-        graphs[name] = quantised(graphs[name], iter(feeds[name]), "stem", last)
+    # With the finder's first layer in bytes too, a faint shape on a dark ground would be lost.
+    graphs["finder"] = quantised(graphs["finder"], feeds["finder"], "down4.0.0", "head", tight=True)
+    if feeds["pen"]:  # a finder that has hardly trained gives it nothing to draw
+        graphs["pen"] = quantised(graphs["pen"], feeds["pen"], "stem", "finish.2", tight=False)
     return Model(graphs)
 
 

@@ -92,8 +92,11 @@ def _between(graph: onnx.GraphProto, first: str, last: str) -> list[str]:
     return nodes
 
 
-def quantised(graph: bytes, feeds: Iterator[dict[str, np.ndarray]], first: str, last: str) -> bytes:
-    """From the layer `first` on. The feeds set each layer's range. `last` stays in floats, to keep edges smooth."""
+def quantised(graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, last: str, tight: bool) -> bytes:
+    """From the layer `first` on. `last` stays in floats, to keep edges smooth.
+
+    A layer's range is the widest that the feeds give it or, if `tight`, their mean, which keeps fainter signals.
+    """
     model = onnxscript.optimizer.optimize(onnx.load_from_string(graph), input_size_limit=2**24, output_size_limit=2**24)
     logging.disable(logging.WARNING)  # the quantiser advises a step that the line above has taken
     try:
@@ -102,10 +105,11 @@ def quantised(graph: bytes, feeds: Iterator[dict[str, np.ndarray]], first: str, 
             quantization.quantize_static(
                 path,
                 path,
-                _Feeds(feeds),
+                _Feeds(iter(feeds)),
                 op_types_to_quantize=["Conv", "Add", "Mul", "Relu", "Resize"],
                 nodes_to_quantize=_between(model.graph, first, last),
                 activation_type=quantization.QuantType.QUInt8,
+                extra_options={"CalibMovingAverage": tight},
                 per_channel=True,
                 reduce_range=True,  # or sums overflow on processors without VNNI
             )

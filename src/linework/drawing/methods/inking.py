@@ -9,13 +9,13 @@ from linework.drawing.look import Look
 from linework.drawing.measuring import sampled
 from linework.drawing.methods.method import Method
 from linework.drawing.model import Device, Model, unpacked
-from linework.drawing.nib import THICKEST, THINNEST, nib, tooth
+from linework.drawing.nib import THINNEST, nib, tooth
 from linework.drawing.own_hand import OwnHand, with_own_hand
 from linework.drawing.reference import Reference
 from linework.drawing.subject import Subject
 from linework.drawing.swatch import swatcher
 from linework.drawing.tiling import GRID, tiled
-from linework.drawing.toning import grained, toned
+from linework.drawing.toning import grained, toned, unclotted
 
 _HALO = 32  # how far the pen sees, rounded up to the grid
 _FAINTEST_INK = 14
@@ -48,24 +48,26 @@ def inked(
     method: Method, subject: Subject, guide: np.ndarray, own_ink: np.ndarray, hand: OwnHand, look: Look
 ) -> np.ndarray:
     """The pen leans towards the picture's own lines, so it is tried on a swatch, and told another width if off."""
-    own_weight, share = subject.eased("own weight", hand.weight), subject.eased("own hand", hand.share(look))
+    own_weight = subject.eased("own weight", hand.weight)
+    share = 0 if method.controls.line_px else hand.share(look)
 
-    def ink_with(width: float, guide: np.ndarray, own_ink: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def ink_with(width: float, share: float, guide: np.ndarray, own_ink: np.ndarray, own: np.ndarray) -> np.ndarray:
         ink = _drawn(method, guide, own_ink, nib(width, look.tone, look.swell, own_weight), look.width)
-        return grained(with_own_hand(ink, own, share, look.looseness), look.grain)
+        return grained(with_own_hand(unclotted(ink, guide, look.width), own, share, look.looseness), look.grain)
 
     swatches, asked = list(map(swatcher(guide), (guide, own_ink, hand.ink))), look.width
     for _ in range(_TRIES):
-        ink = ink_with(tried := asked, *swatches)
+        ink = ink_with(tried := asked, share, *swatches)
         if not (measures := sampled(ink)):
             break
         shortfall = np.log(max(look.width, _FINEST_MEASURED) / measures.width)
         # The correction eases in, so that two nearly equal references never draw differently.
-        correction = shortfall * np.interp(abs(shortfall), (_WIDTH_SLACK, 1.5 * _WIDTH_SLACK), (0, 0.9))
-        asked = float(np.clip(asked * np.exp(correction), THINNEST, 1.4 * THICKEST))
+        urgency = float(np.interp(abs(shortfall), (_WIDTH_SLACK, 1.5 * _WIDTH_SLACK), (0, 0.9)))
+        asked = float(np.clip(asked * np.exp(shortfall * urgency * (1 - share / 2)), THINNEST, 1.4 * look.width))
+        share *= 1 - urgency / 2
         if asked == tried:
             break
-    asked = subject.eased("width", asked)
+    asked, share = subject.eased("width", asked), subject.eased("own hand", share)
     if swatches[0] is not guide or asked != tried:
-        ink = ink_with(asked, guide, own_ink, hand.ink)
+        ink = ink_with(asked, share, guide, own_ink, hand.ink)
     return toned(ink, subject.eased("tone", measures.tone * measures.darkness), look.tone) if measures else ink

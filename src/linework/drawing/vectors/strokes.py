@@ -15,7 +15,7 @@ from linework.drawing.tracing import backed
 from linework.drawing.vectors.curves import Curve, fitted
 from linework.drawing.vectors.skeleton import among, branches, neighbours, rows
 
-_FAINTEST = 36
+_FAINTEST = 28
 _PINHOLE = 4  # a hole of fewer pixels is only grain
 _STRAIGHT = -0.6  # the cosine between two branches that make one stroke
 _FINEST = 1.5  # a line narrower than this many pixels looks grey, however black the pen
@@ -42,8 +42,8 @@ class _Skeleton(NamedTuple):
 def _thinned(ink: np.ndarray) -> _Skeleton | None:
     ink = np.pad(ink, 1)
     smooth = cv2.GaussianBlur(ink, (3, 3), 0.6)
-    peak = cv2.dilate(smooth, np.ones((5, 5), np.uint8))
-    mask = smooth > cv2.max(cv2.multiply(peak, 0.4), _FAINTEST)
+    peak = cv2.blur(cv2.dilate(smooth, None), (3, 3))
+    mask = smooth > cv2.max(cv2.multiply(peak, 0.5), _FAINTEST)
     mask = backed((~mask).view(np.uint8), ~mask, _PINHOLE, connectivity=4) == 0
     y, x = np.nonzero(skeletonize(mask))
     if not len(y):

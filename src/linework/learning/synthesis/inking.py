@@ -1,7 +1,5 @@
 """Training crops for the pen: one scene's strokes in a random style, with a reference in that style."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -18,7 +16,6 @@ from linework.learning.synthesis.sheet import to_bytes
 
 _OWN_STYLE = 0.5  # the share of crops that keep the artist's own ink
 _OWN_RANK = 0.6  # strokes from this rank up are not in the artist's own ink
-_CLOTTING = 2.4
 _UNMEASURED = Measures(width=2, darkness=1, tone=1, swell=0.3, solids=0)
 
 
@@ -46,7 +43,7 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     detail = any_detail(rng) if pen else rng.uniform(0.48, _OWN_RANK)
     gamma = paint.log_uniform(rng, 0.7, 1.3)
 
-    def drawn(top: int, left: int, grain: np.ndarray, pen: PenStyle | None = pen) -> np.ndarray:
+    def drawn(top: int, left: int, grain: np.ndarray) -> np.ndarray:
         if pen:
             return pen.ink(_strokes_at(scene, top, left, side, detail), grain)
         return (scene.sheet.ink[top : top + side, left : left + side] / np.float32(255)) ** gamma
@@ -56,8 +53,6 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     target = drawn(top, left, np.full_like(grain, 128))  # grain is laid on after the pen
     reference = np.maximum(drawn(y, x, grain), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
     measures = measure(target) or _UNMEASURED
-    if pen and pen.width > _CLOTTING:  # it is told the width that it has where there is room
-        target = drawn(top, left, np.full_like(grain, 128), replace(pen, yields=True))
     # A reference by the same hand never measures quite the same. Told so, the pen keeps a line that already suits.
     slack = 0.0 if pen or rng.random() < 0.25 else 1.0
     told = np.array([measures.width, measures.tone, measures.swell]) * np.exp(slack * rng.normal(0, (0.1, 0.12, 0.25)))

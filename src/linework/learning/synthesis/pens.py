@@ -11,22 +11,6 @@ from linework.learning.synthesis import paint
 from linework.learning.synthesis import strokes as st
 
 
-def _room(strokes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The share of its width at which each segment leaves paper between itself and those that run beside it."""
-    spots = (strokes[:, [st.Y0, st.X0]].round().clip(0, np.subtract(shape, 1))).astype(int).T
-    heading = np.exp(2j * np.arctan2(*(strokes[:, [st.Y1, st.X1]] - strokes[:, [st.Y0, st.X0]]).T)).astype(np.complex64)
-    headings, gap = np.zeros(shape, np.complex64), np.full(len(strokes), 99.0)
-    for step in ((0, 1), (1, 0), (0, 0)):
-        headings[tuple(np.minimum(spots.T + step, np.subtract(shape, 1)).T)] = heading
-    for distance in range(12, 2, -1):
-        for side in (distance, -distance):
-            gap[(st.under(strokes, headings, side) * heading.conj()).real > 0.4] = distance + 0.5
-    sums = np.zeros((*shape, 2), np.float32)
-    sums[tuple(spots)] = np.column_stack([(0.55 * gap / strokes[:, st.WIDTH]).clip(0.35, 1), np.ones(len(strokes))])
-    share, count = cv2.GaussianBlur(sums, (0, 0), 2.5)[tuple(spots)].T
-    return share / count
-
-
 @dataclass(frozen=True)
 class PenStyle:
     width: float
@@ -36,7 +20,6 @@ class PenStyle:
     fade: float = 0.0  # how far light pressure gives a lighter tone
     grain: float = 0.0
     softness: float = 1.0
-    yields: bool = False  # whether it thins where strokes run close, so that they do not clot
 
     @classmethod
     def random(cls, rng: Generator) -> "PenStyle":
@@ -62,8 +45,6 @@ class PenStyle:
         strokes = strokes.copy()
         strokes[:, st.WIDTH] = np.minimum(self.width * pressure**self.follow * tip, 10)
         strokes[:, st.TONE] = np.minimum(self.tone * (pressure * tip) ** self.fade, 1)
-        if self.yields:
-            strokes[:, st.WIDTH] *= _room(strokes, tooth.shape)
         ink = st.inked(strokes, tooth.shape, self.softness)
         return (ink * (1 + (tooth.astype(np.float32) - 128) * (self.grain / 40))).clip(0, 1)
 

@@ -1,7 +1,8 @@
 """Draws a random training scene from the library: the mix of sources, framing and wear."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import cv2
 import numpy as np
@@ -77,13 +78,14 @@ class Scenes:
         self._library = library
         self._backdrops = [sheet.picture for sheet in library.paintings]
         self._labelled = [sheet for sheet in library.paintings if len(sheet.strokes)]
-        self._shares = {
+        self._shares: dict[Callable[[Generator], Sheet], float] = {
             self._pair: 0.27,
             self._pair_without_lines: 0.05,
             self._coloured_in: 0.19,
             self._lineless: 0.03,
             self._shapes: 0.09,
             self._lineless_shapes: 0.08,
+            partial(shapes.ruled, shape=SHAPE): 0.025,
             self._portrait: 0.27 * bool(library.portraits),
             self._painting: 0.09 * bool(self._labelled),
         }

@@ -124,6 +124,25 @@ def scene(rng: Generator, shape: tuple[int, int]) -> Sheet:
     return Sheet(picture, strokes, ink, np.array(is_solid, np.uint8)[top], figure, ~figure)
 
 
+def ruled(rng: Generator, shape: tuple[int, int]) -> Sheet:
+    """Fields of close straight lines on a plain ground. They are strokes, however much they look like texture."""
+    fields, taken = [], np.zeros(shape, np.uint8)
+    for _ in range(rng.integers(1, 3)):
+        angle = rng.uniform(0, np.pi) if rng.random() < 0.5 else rng.integers(2) * np.pi / 2
+        pitch, centre = paint.log_uniform(rng, 4.5, 16), np.rint(rng.uniform(0.25, 0.75, 2) * shape[::-1])
+        pitch, (length, breadth) = round(pitch) if rng.random() < 0.5 else pitch, rng.uniform(50, 260, 2)
+        line, pen = centre + _heading(angle) * length * np.array([[-1], [1]]), rng.uniform(0.8, min(3, pitch / 3))
+        offsets = np.arange(-breadth, breadth, pitch)[:, None] * _heading(angle + np.pi / 2)
+        field = np.concatenate([st.along(line + offset, pen, 1, 0.1) for offset in offsets])
+        fields.append(st.within(field[st.under(field, taken) == 0], shape))
+        cv2.fillPoly(taken, [np.vstack([line + offsets[0], (line + offsets[-1])[::-1]]).astype(np.int32)], 1)
+    strokes, blank = np.concatenate(fields), np.zeros(shape, np.uint8)
+    ground = paint.flat(paint.colours(rng, 1)[0] * 0.4 + 153, shape)
+    ink = st.inked(strokes, shape)
+    picture = paint.over(paint.flat(rng.uniform(0, 70, 3), shape), ink, ground)
+    return Sheet(picture, strokes, to_bytes(ink), blank, ~blank, blank)
+
+
 def lettering(rng: Generator) -> Sheet:
     """A page of random words in boxes."""
     page = Image.new("L", (1024, 1024))
