@@ -25,10 +25,10 @@ def directions(structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def combed(image: np.ndarray, reach: np.ndarray, angle: np.ndarray) -> np.ndarray:
     """The float32 image, averaged at each pixel along a straight line that goes this far to either side."""
     step, flags = cv2.merge(cv2.polarToCart(reach, angle)), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    shares = np.linspace(-1, 1, 7, dtype=np.float32)
-    return np.mean(
-        [cv2.remap(image, step * share, None, flags, None, cv2.BORDER_REPLICATE) for share in shares], axis=0
-    )
+    total = image.copy()
+    for thirds in (-3, -2, -1, 1, 2, 3):
+        total += cv2.remap(image, step * (thirds / 3), None, flags, None, cv2.BORDER_REPLICATE)
+    return total / 7
 
 
 def with_strands(photo: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from linework.drawing import stylefile
@@ -42,7 +43,7 @@ class Style:
     @classmethod
     def load(cls, name: str | os.PathLike[str]) -> "Style":
         """A built-in style, a `.style` file, or the folder of a training run."""
-        return cls(*stylefile.decode(style_path(name)))
+        return _built_in(name) if name in BUILT_IN else cls(*stylefile.decode(style_path(name)))
 
     @classmethod
     def choose(
@@ -68,6 +69,11 @@ class Style:
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         with atomic(Path(path), overwrite) as file:
             file.write(stylefile.encode(self.references, self.own_model, self.scales_with_size))
+
+
+@cache
+def _built_in(name: str) -> Style:
+    return Style(*stylefile.decode(style_path(name)))
 
 
 def style_path(name: str | os.PathLike[str]) -> Path:

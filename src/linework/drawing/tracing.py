@@ -5,17 +5,19 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from linework.drawing import flow
 from linework.drawing.tiling import tiled
 
 _SQUARE = np.ones((5, 5), np.uint8)
 _SURENESS = np.interp(np.arange(256), (95, 165), (0, 255)).astype(np.uint8)  # by the highest heat nearby
-_COMB = (-4.5, -3, -1.5, 1.5, 3, 4.5)  # where a ridge is sampled along its length, in half-size pixels
+_COMB = 6  # how far a ridge is averaged along its length, in half-size pixels
 _GAIN = 2.5  # brings a certain stroke's crest to about 200
 _ECHO = 0.16  # a crest this much weaker than one beside it is only its echo
 _LOWEST_CREST, _LOWEST_HEAT = 3, 16
-_SURE = (88, 112), (16, 48)  # by the mean heat of all crests, the level above which support counts
-_EVIDENCE = 300  # the support that a stroke needs in all
-_TILE, _HALO, _BAND = 1280, 32, 2**21
+_UNSURE_TO_SURE = (88, 112)  # the mean heat of all crests, which sets the next two
+_LEVEL = (24, 48)  # above which support counts
+_EVIDENCE = (900, 300)  # the support that a stroke needs in all
+_TILE, _HALO, _BAND = 1280, 48, 2**21
 
 
 def backed(mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0, connectivity: int = 8) -> np.ndarray:
@@ -39,17 +41,9 @@ def _combed(heat: np.ndarray) -> np.ndarray:
     """The heat averaged along its own ridges, which bridges gaps and irons out tremor. Works at half size."""
     small = cv2.resize(heat, (-(-heat.shape[1] // 2), -(-heat.shape[0] // 2)), interpolation=cv2.INTER_AREA)
     small = small.astype(np.float32)
-    gx, gy = cv2.Scharr(small, -1, 1, 0), cv2.Scharr(small, -1, 0, 1)
-    xx, xy, yy = (cv2.GaussianBlur(product, (9, 9), 2) for product in (gx * gx, gx * gy, gy * gy))
-    aligned, double_angle = cv2.cartToPolar(yy - xx, -2 * xy)
-    # Steps shrink where ridges cross or turn a corner.
-    step = cv2.merge(cv2.polarToCart(aligned / (xx + yy + 1), double_angle / 2))
-    combed = small.copy()
-    for distance in _COMB:
-        combed += cv2.remap(
-            small, step * distance, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REPLICATE
-        )
-    return cv2.resize(combed / (len(_COMB) + 1), heat.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    agreement, angle = flow.directions(flow.tensor(small, 1.9))
+    # The reach shrinks where ridges cross or turn a corner.
+    return cv2.resize(flow.combed(small, _COMB * agreement, angle), heat.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def _crests(heat: np.ndarray) -> np.ndarray:
@@ -77,11 +71,11 @@ def guide(heat: np.ndarray) -> np.ndarray:
     band = cv2.compare(crest, _LOWEST_CREST, cv2.CMP_GT) & cv2.compare(spread, _LOWEST_HEAT, cv2.CMP_GT)
     if not band.any():
         return band
-    # Among sure strokes a faint one is most likely a stray; where all are faint, as in a photo, it is not.
-    sure = np.interp(cv2.mean(spread, band)[0], *_SURE)
+    # Among sure strokes a faint one is most likely a stray; where all are faint, as in a photo, a short one is.
+    sure, evidence = (np.interp(cv2.mean(spread, band)[0], _UNSURE_TO_SURE, each) for each in (_LEVEL, _EVIDENCE))
     band &= cv2.compare(spread, sure, cv2.CMP_GT)
     # A sharp crest counts for more than a high plateau, which is only texture.
-    kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -sure), _EVIDENCE)
+    kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -sure), evidence)
     return cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept
 
 

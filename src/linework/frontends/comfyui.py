@@ -103,7 +103,9 @@ class Linework:
         sketches = None if reference is None else _pictures(reference, reference_mask)
         chosen = Style.choose(_style(style, _saved_at(style)), sketches)
         extractor = Extractor(chosen, width=width, detail=detail, fill=fill, background=background)
-        ink = torch.from_numpy(np.stack([each.ink for each in extractor.frames(_pictures(image, mask), steady)])) / 255
+        pictures = _pictures(image, mask)
+        drawings = extractor.frames(pictures) if steady else map(extractor.draw, pictures)
+        ink = torch.from_numpy(np.stack([drawing.ink for drawing in drawings])) / 255
         return (ink if background == "black" else 1 - ink)[..., None].repeat(1, 1, 1, 3), ink
 
 

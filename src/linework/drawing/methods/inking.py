@@ -1,6 +1,6 @@
 """Runs the pen, and holds what it draws to the style's width, grain and tone."""
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from linework.drawing.look import Look
 from linework.drawing.measuring import sampled
 from linework.drawing.methods.method import Method
-from linework.drawing.model import Device, Model, unpacked
+from linework.drawing.model import Model, unpacked
 from linework.drawing.nib import THINNEST, nib, tooth
 from linework.drawing.own_hand import OwnHand, with_own_hand
 from linework.drawing.reference import Reference
@@ -21,18 +21,20 @@ _HALO = 32  # how far the pen sees, rounded up to the grid
 _FAINTEST_INK = 14
 _TRIES, _WIDTH_SLACK = 2, 0.12
 _FINEST_MEASURED = 1.3  # no line on a pixel grid measures less
+_CODES: WeakKeyDictionary[Reference, dict[tuple[Model, int], np.ndarray]] = WeakKeyDictionary()
 
 
-@lru_cache(256)
-def _code(model: Model, device: Device, reference: Reference, step: int) -> np.ndarray:
-    """A reference's code for a pen whose width is this many thirds of an octave."""
-    sample = reference.sample_at(2 ** (step / 3))
-    return model.run("encoder", device, ink=np.pad(sample, [(0, -side % GRID) for side in sample.shape]))
+def _code(method: Method, reference: Reference, width: float) -> np.ndarray:
+    """A reference's code for a pen of this width, worked out once for each third of an octave."""
+    codes, key = _CODES.setdefault(reference, {}), (method.style.model, round(3 * np.log2(width)))
+    if key not in codes:
+        sample = reference.sample_at(2 ** (key[1] / 3))
+        codes[key] = method.run("encoder", ink=np.pad(sample, [(0, -side % GRID) for side in sample.shape]))
+    return codes[key]
 
 
 def _drawn(method: Method, guide: np.ndarray, own_ink: np.ndarray, settings: np.ndarray, width: float) -> np.ndarray:
-    style, step = method.style, round(3 * np.log2(width))
-    code = np.mean([_code(style.model, method.device, each, step) for each in style.references], axis=0)
+    code = np.mean([_code(method, each, width) for each in method.style.references], axis=0)
 
     def pen(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
         planes = np.stack([*windows, tooth(top, left, windows[0].shape)])

@@ -57,7 +57,7 @@ class Build:
             saved = json.loads((self._out / _STATE).read_bytes())
         except (FileNotFoundError, ValueError):
             saved = self._state | {"index": [], "shards": False}
-        if saved["settings"] != self._state["settings"]:
+        if saved["settings"] != self._state["settings"] and (self._out / DRAWINGS).exists():
             problem = "holds a data set with other settings"
         elif not set(self._index_hashes()) <= set(saved["index"]):
             problem = f"its {_INDEX} is not as linework left it"

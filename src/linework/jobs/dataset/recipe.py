@@ -23,7 +23,7 @@ _FINEST_PEN = 1.25  # in working pixels
 _HAND = 0.12  # how far one artist's line weight wanders, as a log
 
 
-@lru_cache(64)
+@lru_cache(256)
 def _style(name: str | None, sketches: tuple[Path, ...], fingerprint: str) -> Style:
     """The fingerprint is for the cache: a worker may outlive a change to the files."""
     return Style.choose(name, sketches or None)
