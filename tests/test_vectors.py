@@ -76,9 +76,9 @@ def test_a_ring_is_one_closed_path_of_few_segments(svg, style, radius):
 
 
 @pytest.mark.parametrize("kind", ["centre", "outline"])
-@pytest.mark.parametrize("style", ["fine", "brush", "manga"])
-def test_another_renderer_gives_the_same_drawing(svg, style, kind):
-    path, png = svg(scene(640), style, kind)
+@pytest.mark.parametrize(("style", "side"), [("fine", 640), ("brush", 2400), ("manga", 640)])
+def test_another_renderer_gives_the_same_drawing(svg, style, side, kind):
+    path, png = svg(scene(side), style, kind)
     again = rendered(path, png.size).convert("L")
     assert agreement(again, png, 1) > 0.97
     assert ink_of(again).sum() == pytest.approx(ink_of(png).sum(), rel=0.15)

@@ -8,12 +8,12 @@ from linework.drawing.tracing import backed
 
 _OPEN, _LIKELY, _FILLED, _CERTAIN = 25, 60, 115, 215
 _BLACK, _MARK = 32, 26  # grey levels: of the ground, and of a mark above it
+_AS_DARK, _PARTLY = 14, 0.06  # grey levels; the share of an area
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
-def _light_marks(colour: np.ndarray) -> np.ndarray:
+def _light_marks(light: np.ndarray) -> np.ndarray:
     """Uint8 cover of thin light marks on black, such as strands in hair, which an inker leaves white."""
-    light = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     ground = cv2.morphologyEx(light, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     rise = cv2.subtract(light, ground) & cv2.compare(ground, _BLACK, cv2.CMP_LT)
     return cv2.addWeighted(rise, 10, rise, 0, -10 * _MARK) & backed(
@@ -21,19 +21,26 @@ def _light_marks(colour: np.ndarray) -> np.ndarray:
     )
 
 
+def _evened(odds: np.ndarray, guides: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """The odds, raised over the rest of any area that is partly filled and is as dark throughout."""
+    sure = cv2.compare(odds, _FILLED, cv2.CMP_GT)
+    dark = cv2.compare(cv2.blur(light, (3, 3)), cv2.mean(light, sure)[0] + _AS_DARK, cv2.CMP_LT)
+    areas = cv2.morphologyEx(dark & cv2.compare(guides, 100, cv2.CMP_LE), cv2.MORPH_OPEN, None)
+    return cv2.max(odds, backed(areas, sure, 255 * 40, above=round(255 * _PARTLY), connectivity=4) & 180)
+
+
 def filled(ink: np.ndarray, odds: np.ndarray, guides: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """The uint8 ink with its solid blacks."""
-    black = solids(odds, guides)
-    if not black.any():
+    if odds.max() < 160:
         return ink
+    light = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+    black = solids(_evened(odds, guides, light), guides)
     inside = cv2.erode(cv2.morphologyEx(black, cv2.MORPH_CLOSE, _DISC), _DISC)
-    return cv2.subtract(cv2.max(ink, black), cv2.min(_light_marks(colour), inside))
+    return cv2.subtract(cv2.max(ink, black), cv2.min(_light_marks(light), inside))
 
 
 def solids(odds: np.ndarray, guides: np.ndarray) -> np.ndarray:
     """(H, W) uint8 ink from uint8 odds. The guide lines are the walls between areas."""
-    if odds.max() < 160:
-        return np.zeros_like(odds)
     lines = cv2.compare(guides, 100, cv2.CMP_GT)
     smooth = cv2.GaussianBlur(odds, (5, 5), 1.2)
     areas = backed(cv2.compare(smooth, _LIKELY, cv2.CMP_GT) & ~lines, smooth, 400, above=_FILLED, connectivity=4)

@@ -7,7 +7,7 @@ import numpy as np
 
 _HEIGHTS = (4, 44)
 _CONTRAST = 90  # grey levels between a letter and its ground
-_PLAIN = 14  # the spread of a ground that counts as plain
+_PLAIN = 13  # the spread of a ground that counts as plain
 _MOST_MARKS = 3000  # more than this is foliage, or a page of print, which both do well enough as strokes
 _SQUARE = np.ones((11, 11), np.uint8)
 
@@ -32,8 +32,7 @@ def _in_rows(stats: np.ndarray) -> np.ndarray:
 def lettering(colour: np.ndarray) -> list[Word]:
     """Dark letters on a light ground."""
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
-    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, _SQUARE)
-    depth = cv2.subtract(ground, grey)
+    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _SQUARE)
     _, part, stats, _ = cv2.connectedComponentsWithStats(cv2.compare(depth, _CONTRAST, cv2.CMP_GT))
     _, _, width, height, area = stats.T
     small = (height <= _HEIGHTS[1]) & (width < 6 * np.maximum(height, 6))
@@ -44,8 +43,9 @@ def lettering(colour: np.ndarray) -> list[Word]:
         margin = 2 + tall // 2  # which takes in dots, accents and full stops
         box = np.s_[max(0, top - margin) : top + tall + margin, max(0, left - margin) : left + wide + margin]
         ours = cv2.dilate((~small[part[box]] & (part[box] > 0)).view(np.uint8), None, iterations=3) == 0
-        paper, spread = cv2.meanStdDev(ground[box], mask=ours.view(np.uint8))
-        if spread.item() < _PLAIN and paper.item() > 150 and ours.mean() > 0.7:
+        bare = ours & (cv2.dilate((part[box] > 0).view(np.uint8), None) == 0)
+        paper, spread = cv2.meanStdDev(grey[box], mask=bare.view(np.uint8))
+        if spread.item() < _PLAIN and paper.item() > 150 and ours.mean() > 0.7 and bare.mean() > 0.25:
             darkest = max(int(depth[box].max()), _CONTRAST)
             words.append(Word(box, cv2.addWeighted(depth[box], 300 / darkest, depth[box], 0, -35), ours))
     return words

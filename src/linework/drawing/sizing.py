@@ -10,7 +10,7 @@ from linework.drawing.nib import THICKEST
 
 _SMALLEST, _LARGE = 400, 1024  # working sizes
 _MOST_ENLARGED_PIXELS = 4e6
-_HEAVY_OUTLINE = 8
+_HEAVY_OUTLINE, _EVEN = 8, 0.9  # a width, and a swell
 _CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
 
 
@@ -37,7 +37,7 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
         zoom = min(_SMALLEST / size, most_zoom(shape))
     else:
         # In half octaves, so that styles with much the same pen share the finder's work.
-        steps = round(2 * math.log2(_CLEAR_STROKE / stroke_width * size / _LARGE))
+        steps = math.ceil(2 * math.log2(_CLEAR_STROKE / stroke_width * size / _LARGE) - 0.3)
         zoom = min(1, _LARGE / size * 2 ** (max(steps, 0) / 2))
     if 0.85 < zoom < 1.2:  # not worth the blur of resampling
         zoom = 1
@@ -46,8 +46,13 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
 
 def finding_zoom(colour: np.ndarray) -> float:
     """Below 1 for a picture with heavy black outlines, which at full size would be traced on both sides."""
-    outlines = sampled(cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT))
-    if outlines and _HEAVY_OUTLINE < outlines.width < size_of(colour.shape) / 25 and outlines.swell < 0.9:
+    black = cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT)
+    outlines = sampled(black)
+    if outlines and outlines.width > _HEAVY_OUTLINE and outlines.swell >= _EVEN and outlines.solids > 0.2:
+        # A band through a solid black looks like a heavier line, so measure again without the solids.
+        solid = np.ones((round(3 * outlines.width),) * 2, np.uint8)
+        outlines = sampled(cv2.morphologyEx(black, cv2.MORPH_TOPHAT, solid))
+    if outlines and _HEAVY_OUTLINE < outlines.width < size_of(colour.shape) / 25 and outlines.swell < _EVEN:
         return max(0.3, 4.5 / outlines.width)
     return 1
 

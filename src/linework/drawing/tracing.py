@@ -15,8 +15,9 @@ _GAIN = 2.5  # brings a certain stroke's crest to about 200
 _ECHO = 0.16  # a crest this much weaker than one beside it is only its echo
 _LOWEST_CREST, _LOWEST_HEAT = 3, 16
 _UNSURE_TO_SURE = (88, 112)  # the mean heat of all crests, which sets the next two
-_LEVEL = (24, 48)  # above which support counts
-_EVIDENCE = (900, 300)  # the support that a stroke needs in all
+_LEVEL = (16, 48)  # above which support counts
+_EVIDENCE = (600, 300)  # the support that a stroke needs in all
+_LIGHT, _DARK, _WHISKER = 70, 55, 50  # grey levels of a light line and of its ground, and its least area
 _TILE, _HALO, _BAND = 1280, 48, 2**21
 
 
@@ -79,11 +80,28 @@ def guide(heat: np.ndarray) -> np.ndarray:
     return cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept
 
 
-def near_change(colour: np.ndarray) -> np.ndarray:
+def _with_light_lines(heat: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """A thin light line on black, such as a whisker, is one stroke, where the finder may see an edge on each side."""
+    grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+    rise = cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, _SQUARE)
+    marks = cv2.compare(rise, _LIGHT, cv2.CMP_GT) & cv2.compare(cv2.blur(grey, (15, 15)), _DARK, cv2.CMP_LT)
+    if cv2.countNonZero(marks) < _WHISKER:
+        return heat
+    ridge = cv2.GaussianBlur(rise, (5, 5), 0.8)
+    near = cv2.dilate(backed(marks, marks, 255 * _WHISKER), np.ones((7, 7), np.uint8))
+    return cv2.copyTo(cv2.divide(ridge, cv2.max(cv2.dilate(ridge, _SQUARE), _LIGHT), scale=230), near, heat.copy())
+
+
+def _near_change(colour: np.ndarray) -> np.ndarray:
     """(H, W) uint8: 0 where the picture is flat far and wide, so that whatever the finder says there is rounding."""
     small = cv2.resize(colour, (-(-colour.shape[1] // 2), -(-colour.shape[0] // 2)))
     change = np.maximum.reduce(cv2.split(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((13, 13), np.uint8))))
     return cv2.resize(cv2.compare(change, 2, cv2.CMP_GT), colour.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+
+
+def guide_for(colour: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    """The guide, corrected where the picture itself leaves no doubt."""
+    return guide(_with_light_lines(heat, colour)) & _near_change(colour)
 
 
 def enlarged(heat: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 from xml.etree import ElementTree
@@ -15,7 +16,7 @@ from linework.drawing.formats.layer import Layer
 
 
 def _png(image: Image.Image) -> bytes:
-    image.save(encoded := io.BytesIO(), "PNG", compress_level=1)
+    image.save(encoded := io.BytesIO(), "PNG", compress_type=zlib.Z_RLE)
     return encoded.getvalue()
 
 
@@ -24,14 +25,16 @@ def write(file: BinaryIO, layers: Sequence[Layer], merged: Image.Image, stamp: s
     root = ElementTree.Element("image", version="0.0.5", w=str(merged.width), h=str(merged.height))
     if dpi := merged.info.get("dpi"):
         root.attrib |= {"xres": str(round(dpi[0])), "yres": str(round(dpi[1]))}
-    stack, members = ElementTree.SubElement(root, "stack"), {}
+    stack, images = ElementTree.SubElement(root, "stack"), {}
     for index, layer in enumerate(reversed(layers)):
         source, visibility = f"data/{index}.png", "visible" if layer.visible else "hidden"
         ElementTree.SubElement(stack, "layer", name=layer.name, src=source, visibility=visibility, x="0", y="0")
-        members[source] = _png(layer.image.convert("RGBA"))  # or Krita makes it a grey layer, which takes no colour
+        images[source] = layer.image.convert("RGBA")  # or Krita makes it a grey layer, which takes no colour
     thumbnail = merged.copy()
     thumbnail.thumbnail((256, 256))
-    members |= {"mergedimage.png": _png(merged), "Thumbnails/thumbnail.png": _png(thumbnail)}
+    images |= {"mergedimage.png": merged, "Thumbnails/thumbnail.png": thumbnail}
+    with ThreadPoolExecutor() as pool:
+        members = dict(zip(images, pool.map(_png, images.values()), strict=True))
     description = ElementTree.tostring(root, "utf-8", xml_declaration=True)
     with zipfile.ZipFile(file, "w") as archive:
         archive.comment = stamp.encode()

@@ -1,6 +1,7 @@
 """Flat picture files."""
 
 import io
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ def _options(format_: str, stamp: str, dpi: tuple[float, float] | None) -> dict[
     text = PngImagePlugin.PngInfo()
     text.add_text("Comment", stamp)
     options: dict[str, dict[str, Any]] = {
-        "PNG": {"pnginfo": text, "compress_level": 3},
+        "PNG": {"pnginfo": text, "compress_type": zlib.Z_RLE},
         "JPEG": {"comment": stamp, "quality": 95, "subsampling": 0},
         "WEBP": {"xmp": xmp(stamp), "lossless": True, "method": 1},
         # A tall file's table of strips would push the stamp away from its end.

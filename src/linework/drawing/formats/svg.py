@@ -5,16 +5,19 @@ from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 import numpy as np
 
 from linework.drawing.controls import Background, Svg
+from linework.drawing.measuring import sampled
+from linework.drawing.sizing import resized
 from linework.drawing.vectors.curves import Curve
 from linework.drawing.vectors.shapes import shapes
 from linework.drawing.vectors.strokes import strokes
 
+_LARGE, _CLEAR_STROKE = 2e6, 3.5  # a large drawing is traced smaller, as far as its strokes stay this many pixels wide
 _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:inkscape": "http://www.inkscape.org/namespaces/inkscape"}
 
 
-def _path(curve: Curve) -> str:
+def _path(curve: Curve, scale: np.ndarray) -> str:
     # In SVG a pixel's centre lies half a unit from its corner.
-    points = [f"{x:.2f},{y:.2f}" for x, y in (curve.points + 0.5).tolist()]
+    points = [f"{x:.2f},{y:.2f}" for x, y in ((curve.points + 0.5) * scale).tolist()]
     pieces = ("C" + " ".join(points[index : index + 3]) for index in range(1, len(points), 3))
     return f"M{points[0]}{''.join(pieces)}{'Z' * curve.closed}"
 
@@ -29,10 +32,10 @@ def _add(group: Element, path: str, paint: str, tone: float, attributes: dict[st
     SubElement(group, "path", {"d": path} | attributes | faint)
 
 
-def _fill(root: Element, label: str, ink: np.ndarray, colour: str) -> None:
+def _fill(root: Element, label: str, ink: np.ndarray, colour: str, scale: np.ndarray) -> None:
     group = _layer(root, label, {"fill": colour, "fill-rule": "evenodd"})
     for shape in shapes(ink):
-        _add(group, "".join(map(_path, shape.rings)), "fill", shape.tone, {})
+        _add(group, "".join(_path(ring, scale) for ring in shape.rings), "fill", shape.tone, {})
 
 
 def document(
@@ -54,14 +57,24 @@ def document(
     colour = "white" if background == "black" else "black"
     if background != "transparent":
         SubElement(_layer(root, "Paper", {"fill": background}), "rect", size)
+    if lines.size > _LARGE and (measures := sampled(lines)) and measures.width > 1.3 * _CLEAR_STROKE:
+        zoom = max(_CLEAR_STROKE / measures.width, (_LARGE / lines.size) ** 0.5)
+        lines, solids = resized(lines, zoom), resized(solids, zoom)
+    scale = np.divide((width, height), lines.shape[::-1])
     # A solid reaches to the outside of its outline, so that no paper shows between the two.
-    _fill(root, "Solid blacks", np.where(solids > 0, np.maximum(solids, lines), 0), colour)
+    _fill(root, "Solid blacks", np.where(solids > 0, np.maximum(solids, lines), 0), colour, scale)
     if kind == "outline":
-        _fill(root, "Lines", lines, colour)
+        _fill(root, "Lines", lines, colour, scale)
     else:
         pen = {"fill": "none", "stroke": colour, "stroke-linecap": "round", "stroke-linejoin": "round"}
         group = _layer(root, "Lines", pen)
         for stroke in strokes(lines):
-            _add(group, _path(stroke.curve), "stroke", stroke.tone, {"stroke-width": f"{stroke.width:.2f}"})
+            _add(
+                group,
+                _path(stroke.curve, scale),
+                "stroke",
+                stroke.tone,
+                {"stroke-width": f"{stroke.width * scale.mean():.2f}"},
+            )
     indent(root)
     return tostring(root, "utf-8", xml_declaration=True)

@@ -29,7 +29,7 @@ class Traced(Method):
         colour = subject.once(("colour", look.zoom), lambda: resized(subject.colour, look.zoom))
         heat, solid_odds, own_ink = self._find(subject, colour, look)
         traced = (self.style.model, look.zoom, look.detail)
-        guide = subject.once(("guide", traced), lambda: tracing.guide(heat) & tracing.near_change(colour))
+        guide = subject.once(("guide", traced), lambda: tracing.guide_for(colour, heat))
         hand = subject.once(("hand", traced), lambda: OwnHand.of(own_ink, heat, guide))
         words = subject.once(("words", look.zoom), lambda: lettering(colour))
         strokes = inked(self, subject, guide, own_ink, hand, look)

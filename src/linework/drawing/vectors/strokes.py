@@ -79,7 +79,7 @@ def _junctions(skeleton: _Skeleton) -> np.ndarray:
     """Each point's junction, or -1. Thinning splits a crossing in two, so a short bridge belongs to its junction."""
     degree, (branch, length) = skeleton.links.sum(1), branches(skeleton.links)
     touches = np.bincount(branch, skeleton.links @ (degree > 2).astype(float))
-    bridge = (touches == 2) & (length < np.bincount(branch, skeleton.width) / length)
+    bridge = (touches == 2) & (length < 2 * np.bincount(branch, skeleton.width) / length)
 
     def clusters(within: np.ndarray) -> np.ndarray:
         return csgraph.connected_components(among(skeleton.links, within), directed=False)[1]

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,7 +55,9 @@ def _target(source: Path, picture: Picture, as_jpeg: bool) -> bytes:
                 and image.info.keys() <= _HARMLESS
             ):
                 return source.read_bytes()
-    Image.fromarray(picture.on()).save(encoded := io.BytesIO(), format_, quality=95, subsampling=0, compress_level=1)
+    Image.fromarray(picture.on()).save(
+        encoded := io.BytesIO(), format_, quality=95, subsampling=0, compress_type=zlib.Z_RLE
+    )
     return encoded.getvalue()
 
 
