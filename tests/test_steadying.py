@@ -33,12 +33,10 @@ def test_sensor_noise_leaves_lines_steady_and_a_cut_leaves_no_ghost(extractor, s
 
 @pytest.mark.parametrize("step", [0.3, 3, 25])
 def test_lines_follow_motion_without_trails(extractor, step):
-    frames = [
-        cv2.circle(
-            np.array(scene()), (round(16 * (60 + step * n)), 16 * 190), 16 * 22, (200, 30, 30), -1, cv2.LINE_AA, 4
-        )
-        for n in range(8)
-    ]
+    frames = [np.array(scene()) for _ in range(8)]
+    for number, frame in enumerate(frames):  # an outlined ball
+        for colour, thickness in (((200, 30, 30), -1), ((30, 20, 20), 2)):
+            cv2.circle(frame, (round(16 * (60 + step * number)), 16 * 190), 16 * 22, colour, thickness, cv2.LINE_AA, 4)
     steady, alone = inks(extractor, frames)[-1], inks(extractor, frames[-1:])[0]
     assert agreement(255 - steady, 255 - alone, 1) > 0.97
     assert (steady[cv2.dilate(alone, np.ones((5, 5), np.uint8)) == 0] > 40).sum() < 25

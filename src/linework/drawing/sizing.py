@@ -10,7 +10,7 @@ from linework.drawing.nib import THICKEST
 
 _SMALLEST, _LARGE = 400, 1024  # working sizes
 _MOST_ENLARGED_PIXELS = 4e6
-_HEAVY_OUTLINE, _EVEN = 8, 0.9  # a width, and a swell
+_HEAVY_OUTLINE = 8
 _CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
 
 
@@ -47,14 +47,13 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
 def finding_zoom(colour: np.ndarray) -> float:
     """Below 1 for a picture with heavy black outlines, which at full size would be traced on both sides."""
     black = cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT)
-    outlines = sampled(black)
-    if outlines and outlines.width > _HEAVY_OUTLINE and outlines.swell >= _EVEN and outlines.solids > 0.2:
-        # A band through a solid black looks like a heavier line, so measure again without the solids.
-        solid = np.ones((round(3 * outlines.width),) * 2, np.uint8)
-        outlines = sampled(cv2.morphologyEx(black, cv2.MORPH_TOPHAT, solid))
-    if outlines and _HEAVY_OUTLINE < outlines.width < size_of(colour.shape) / 25 and outlines.swell < _EVEN:
-        return max(0.3, 4.5 / outlines.width)
-    return 1
+    if not ((outlines := sampled(black)) and _HEAVY_OUTLINE < outlines.width < size_of(colour.shape) / 25):
+        return 1
+    # An outline is even: leaving out the solid blacks, little of it is much thinner than the median.
+    solid, core = (np.ones((round(share * outlines.width),) * 2, np.uint8) for share in (1.8, 0.5))
+    lines = cv2.morphologyEx(black, cv2.MORPH_TOPHAT, solid)
+    is_even = cv2.countNonZero(cv2.morphologyEx(lines, cv2.MORPH_OPEN, core)) > 0.85 * cv2.countNonZero(lines)
+    return max(0.3, 4.5 / outlines.width) if is_even else 1
 
 
 def resized(image: np.ndarray, zoom: float) -> np.ndarray:
