@@ -10,13 +10,8 @@ from linework.jobs.sampler import contact_sheet
 
 ROOT = Path(__file__).parents[1]
 ROWS = [
-    {
-        "--width 0.6": {"width": 0.6},
-        "--width 2.5": {"width": 2.5},
-        "--detail 0": {"detail": 0},
-        "--detail 1": {"detail": 1},
-    },
-    {"--fill 0.75": {"fill": 0.75}, "--fill 1": {"fill": 1}},
+    {f"--width {width}": {"width": width} for width in (0.6, 1, 1.6, 2.5)},
+    {"--fill 0.75": {"fill": 0.75}, "--background black": {"background": "black"}},
 ]
 
 if __name__ == "__main__":

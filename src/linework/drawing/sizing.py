@@ -47,13 +47,15 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
 def finding_zoom(colour: np.ndarray) -> float:
     """Below 1 for a picture with heavy black outlines, which at full size would be traced on both sides."""
     black = cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT)
-    if not ((outlines := sampled(black)) and _HEAVY_OUTLINE < outlines.width < size_of(colour.shape) / 25):
+    step = min(3, 1 + int(size_of(black.shape) // _SMALLEST))  # so that the sample covers more of the picture
+    width = outlines.width * step if (outlines := sampled(black[::step, ::step])) else 0
+    if not _HEAVY_OUTLINE < width < size_of(colour.shape) / 25:
         return 1
     # An outline is even: leaving out the solid blacks, little of it is much thinner than the median.
-    solid, core = (np.ones((round(share * outlines.width),) * 2, np.uint8) for share in (1.8, 0.5))
+    solid, core = (np.ones((round(share * width),) * 2, np.uint8) for share in (1.8, 0.5))
     lines = cv2.morphologyEx(black, cv2.MORPH_TOPHAT, solid)
     is_even = cv2.countNonZero(cv2.morphologyEx(lines, cv2.MORPH_OPEN, core)) > 0.85 * cv2.countNonZero(lines)
-    return max(0.3, 4.5 / outlines.width) if is_even else 1
+    return max(0.3, 4.5 / width) if is_even else 1
 
 
 def resized(image: np.ndarray, zoom: float) -> np.ndarray:

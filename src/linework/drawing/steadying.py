@@ -11,8 +11,8 @@ from linework.drawing.motion import Motion, glance
 from linework.drawing.subject import Find, Number, Subject
 from linework.drawing.tiling import GRID
 
-_MEMORY = 0.7  # the share of the past in the odds, where it is trusted
-_INK_MEMORY = 0.5  # the same for finished ink, which blurs as it is carried along
+_MEMORY = 0.8  # the share of the past in the odds, where it is trusted
+_INK_MEMORY = 0.6  # the same for finished ink, which blurs as it is carried along
 _EASING = 0.15
 
 
