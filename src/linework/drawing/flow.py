@@ -9,10 +9,10 @@ _STRAND_WIDTHS = (1.3, 3.0)
 _REACHES = (7, 6, 5, 4, 3)  # unequal, or a pattern with the period of the samples would survive
 
 
-def tensor(plane: np.ndarray, scale: float) -> np.ndarray:
-    """(H, W, 3): the structure tensor of a float32 plane, gathered over this many pixels."""
+def tensor(plane: np.ndarray, scale: float, side: int = 0) -> np.ndarray:
+    """(H, W, 3): the structure tensor of a float32 plane, gathered over this many pixels, within `side` if given."""
     gx, gy = cv2.Scharr(plane, -1, 1, 0), cv2.Scharr(plane, -1, 0, 1)
-    return cv2.GaussianBlur(cv2.merge([gx * gx, gx * gy, gy * gy]), (0, 0), scale)
+    return cv2.GaussianBlur(cv2.merge([gx * gx, gx * gy, gy * gy]), (side, side), scale)
 
 
 def directions(structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

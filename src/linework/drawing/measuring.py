@@ -32,17 +32,25 @@ def _quantiles(values: np.ndarray, weights: np.ndarray, *shares: float) -> np.nd
     return np.quantile(values, shares, weights=weights, method="inverted_cdf")
 
 
-def measure(ink: np.ndarray) -> Measures | None:
-    """ink: (H, W) float32, 0 is bare paper. None if there are no strokes."""
+def _solid_pixels(ink: np.ndarray, width: float, darkness: float) -> int:
+    black, radius = (ink > 0.7 * darkness).view(np.uint8), 1.3 * width + 1.5
+    cores = (cv2.distanceTransform(black, cv2.DIST_L2, 3) > radius).view(np.uint8)
+    return int(np.count_nonzero(cv2.distanceTransform(1 - cores, cv2.DIST_L2, 3) <= radius)) if cores.any() else 0
+
+
+def measure(ink: np.ndarray, quick: bool = False) -> Measures | None:
+    """ink: (H, W) float32, 0 is bare paper. None if there are no strokes. A quick measure leaves the solids at 0."""
     drawn = ink[ink > 0.06]
     if drawn.size < 8:
         return None
-    mask = np.maximum(ink, cv2.GaussianBlur(ink, (3, 3), 0.6)) > max(0.06, 0.25 * np.percentile(drawn, 98))
+    mask = np.maximum(ink, cv2.GaussianBlur(ink, (3, 3), 0.6)) > max(
+        0.06, 0.25 * np.percentile(drawn[:: drawn.size // 9000 | 1], 98)
+    )
     y, x = np.divmod(np.flatnonzero(mask), mask.shape[1])
     across = np.stack(_runs(ink, mask))
     down = np.empty_like(across)
     down[:, np.argsort(x.astype(np.min_scalar_type(mask.shape[1])), kind="stable")] = _runs(ink.T, mask.T)
-    across, down = across[:, :: len(y) // 50_000 + 1], down[:, :: len(y) // 50_000 + 1]
+    across, down = (each[:, :: len(y) // (3000 if quick else 50_000) | 1] for each in (across, down))
     # A straight stroke that a row crosses in h and a column in v is hv / hypot(h, v) wide, whatever its angle.
     span, mass = across[:2] * down[:2] / np.maximum(np.hypot(across[:2], down[:2]), 1e-6)
     peak = np.maximum(np.where(across[0] < down[0], across[2], down[2]), 1e-3)
@@ -51,19 +59,15 @@ def measure(ink: np.ndarray) -> Measures | None:
     width = _quantiles(mass / peak, per_length, 0.5)[0]
     median_peak, darkness = _quantiles(peak, per_length, 0.5, 0.98)
     light, heavy = np.maximum(_quantiles(mass, per_length, 0.2, 0.8), 1e-3)
-
-    black = (ink > 0.7 * darkness).view(np.uint8)
-    radius = 1.3 * width + 1.5
-    cores = (cv2.distanceTransform(black, cv2.DIST_L2, 3) > radius).view(np.uint8)
-    solid = np.count_nonzero(cv2.distanceTransform(1 - cores, cv2.DIST_L2, 3) <= radius) if cores.any() else 0
+    solid = 0 if quick else _solid_pixels(ink, width, darkness)
     shape = (width, darkness, median_peak / darkness, np.log(heavy / light), min(1, solid / len(y)))
     return Measures(*map(float, shape))
 
 
 def sampled(ink: np.ndarray) -> Measures | None:
-    """The measures of uint8 ink, from evenly spaced bands of it."""
+    """The quick measures of uint8 ink, from evenly spaced bands of it."""
     every = min(ink.size // _SAMPLED_PIXELS + 1, len(ink) // (4 * _BAND) + 1)
-    return measure(ink[np.arange(len(ink)) // _BAND % every == every // 2] / np.float32(255))
+    return measure(ink[np.arange(len(ink)) // _BAND % every == every // 2] / np.float32(255), quick=True)
 
 
 def roughness(ink: np.ndarray) -> float:

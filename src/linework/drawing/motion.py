@@ -8,7 +8,7 @@ import numpy as np
 from linework.drawing.sizing import resized, size_of
 
 _GLANCE = 480
-_LEAST_CHANGE, _QUIET, _MOST_NOISE = 2.5, 1.5, 7.0  # grey levels
+_LEAST_CHANGE, _QUIET, _MOST_NOISE = 3.0, 1.5, 7.0  # grey levels
 _DOUBT = np.interp(np.arange(256), (3, 10), (0, 255)).astype(np.uint8)
 _MARGIN = 6  # how far around a change the lines are drawn again
 _CAMERA = 0.3  # the share of the frame that must change for all of it to count as moving
@@ -71,7 +71,10 @@ class Motion:
         difference = _difference(self._before, self._after)
         if (noise := _noise(difference)) > _QUIET:  # it may be a pan over grass
             noise = min(noise, 1.2 * _noise(self._miss))
-        moved = cv2.compare(difference, _LEAST_CHANGE + 2.2 * noise, cv2.CMP_GT)
+        # Compression stirs edges even in a held frame.
+        moved = cv2.compare(
+            cv2.addWeighted(difference, 1, self._edges, -0.06, 0), _LEAST_CHANGE + 2.2 * noise, cv2.CMP_GT
+        )
         moved = cv2.dilate(moved, np.ones((2 * _MARGIN + 1,) * 2, np.uint8))
         # When the camera moves, places too plain to show it would be left behind.
         return np.full_like(moved, 255) if moved.mean() > _CAMERA * 255 else moved

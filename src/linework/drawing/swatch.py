@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-_PATCH, _COUNT = 64, 20
+_PATCH, _COUNT = 64, 12
 
 
 def swatcher(guide: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

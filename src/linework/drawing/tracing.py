@@ -1,7 +1,5 @@
 """Turns the finder's odds into decisions: ink or paper. The pen sees only what is decided here."""
 
-from collections.abc import Iterator
-
 import cv2
 import numpy as np
 
@@ -25,16 +23,15 @@ def backed(mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0,
     """0 or 255: the connected parts of the mask whose support, counted from `above`, adds up to what is needed."""
     count, part = cv2.connectedComponents(mask, connectivity=connectivity)
     kept = np.zeros(mask.shape, np.uint8)
-
-    def places() -> Iterator[np.ndarray]:  # in bands, since indices take eight times the memory of their pixels
-        for start in range(0, mask.size, _BAND):
-            yield np.flatnonzero(mask.ravel()[start : start + _BAND] > 0) + start
-
+    # In bands, since NumPy's own indices take eight times the memory of their pixels.
+    flat, starts = mask.ravel(), range(0, mask.size, _BAND)
+    places = [(np.flatnonzero(flat[start : start + _BAND] > 0) + start).astype(np.uint32) for start in starts]
+    parts = [part.take(where) for where in places]
     total = np.zeros(count)
-    for where in places():
-        total += np.bincount(part.take(where), support.take(where).astype(np.int16) - above, count)
-    for where in places():
-        kept.ravel()[where[total.take(part.take(where)) >= needed]] = 255
+    for where, its in zip(places, parts, strict=True):
+        total += np.bincount(its, support.take(where).astype(np.int16) - above, count)
+    for where, its in zip(places, parts, strict=True):
+        kept.ravel()[where[(total >= needed).take(its)]] = 255
     return kept
 
 
@@ -42,7 +39,7 @@ def _combed(heat: np.ndarray) -> np.ndarray:
     """The heat averaged along its own ridges, which bridges gaps and irons out tremor. Works at half size."""
     small = cv2.resize(heat, (-(-heat.shape[1] // 2), -(-heat.shape[0] // 2)), interpolation=cv2.INTER_AREA)
     small = small.astype(np.float32)
-    agreement, angle = flow.directions(flow.tensor(small, 1.9))
+    agreement, angle = flow.directions(flow.tensor(small, 2, 9))
     # The reach shrinks where ridges cross or turn a corner.
     return cv2.resize(flow.combed(small, _COMB * agreement, angle), heat.shape[::-1], interpolation=cv2.INTER_CUBIC)
 

@@ -10,7 +10,7 @@ from linework.drawing.measuring import sampled
 from linework.drawing.methods.method import Method
 from linework.drawing.model import Model, unpacked
 from linework.drawing.nib import THINNEST, nib, tooth
-from linework.drawing.own_hand import OwnHand, with_own_hand
+from linework.drawing.own_hand import OwnHand
 from linework.drawing.reference import Reference
 from linework.drawing.subject import Subject
 from linework.drawing.swatch import swatcher
@@ -53,11 +53,11 @@ def inked(
     own_weight = subject.eased("own weight", hand.weight)
     share = 0 if method.controls.line_px else hand.share(look)
 
-    def ink_with(width: float, share: float, guide: np.ndarray, own_ink: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def ink_with(width: float, share: float, guide: np.ndarray, own_ink: np.ndarray) -> np.ndarray:
         ink = _drawn(method, guide, own_ink, nib(width, look.tone, look.swell, own_weight), look.width)
-        return grained(with_own_hand(unclotted(ink, guide, look.width), own, share, look.looseness), look.grain)
+        return grained(hand.kept(unclotted(ink, guide, look.width), own_ink, share, look.looseness), look.grain)
 
-    swatches, asked = list(map(swatcher(guide), (guide, own_ink, hand.ink))), look.width
+    swatches, asked = list(map(swatcher(guide), (guide, own_ink))), look.width
     for _ in range(_TRIES):
         ink = ink_with(tried := asked, share, *swatches)
         if not (measures := sampled(ink)):
@@ -71,5 +71,5 @@ def inked(
             break
     asked, share = subject.eased("width", asked), subject.eased("own hand", share)
     if swatches[0] is not guide or asked != tried:
-        ink = ink_with(asked, share, guide, own_ink, hand.ink)
+        ink = ink_with(asked, share, guide, own_ink)
     return toned(ink, subject.eased("tone", measures.tone * measures.darkness), look.tone) if measures else ink

@@ -30,7 +30,7 @@ class Traced(Method):
         heat, solid_odds, own_ink = self._find(subject, colour, look)
         traced = (self.style.model, look.zoom, look.detail)
         guide = subject.once(("guide", traced), lambda: tracing.guide_for(colour, heat))
-        hand = subject.once(("hand", traced), lambda: OwnHand.of(own_ink, heat, guide))
+        hand = subject.once(("hand", traced), lambda: OwnHand(own_ink, heat, guide))
         words = subject.once(("words", look.zoom), lambda: lettering(colour))
         strokes = inked(self, subject, guide, own_ink, hand, look)
         if look.shading and not shading_of(strokes[:1024, :1024] / np.float32(255), look.width):
