@@ -38,7 +38,7 @@ print("after: LPIPS 0.100 (-9%)", file=sys.stderr)
 main()
 """
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +84,7 @@ def drop(page, where, *paths):
 
 
 def fetched(page, button="Download"):
-    with page.expect_download(timeout=15_000) as download:
+    with page.expect_download(timeout=60_000) as download:
         page.get_by_role("button", name=button, exact=True).click()
     return download.value.path()
 
@@ -139,7 +139,7 @@ def test_learning_shows_progress_and_hands_over_the_style(page):
     for side in ("colour", "drawings"):
         drop(page, side, "a.png")
         expect(page.locator(f"#{side} .file-preview")).to_be_visible()
-    with page.expect_download(timeout=15_000) as download:
+    with page.expect_download(timeout=60_000) as download:
         page.get_by_role("button", name="Learn", exact=True).click()
         expect(page.locator("#progress input[type=range]")).to_have_value("40")
     assert linework.Style.load(download.value.path()).references

@@ -64,7 +64,7 @@ class Ref2SketchSettings:
 
 
 PRESETS: dict[str, Settings | Ref2SketchSettings] = {
-    "default": Settings(finder=Schedule(38_000, 8, 144, 2e-3), pen=Schedule(9_500, 8, 96, 2e-3), joint_steps=15_000),
+    "default": Settings(finder=Schedule(52_000, 8, 144, 2e-3), pen=Schedule(13_000, 8, 96, 2e-3), joint_steps=4_000),
     "smoke": Settings(
         finder=Schedule(20, 2, 64, 2e-3), pen=Schedule(20, 2, 64, 2e-3), joint_steps=5, perceptual=False, window=4
     ),
