@@ -1,4 +1,3 @@
-import signal
 import subprocess
 import sys
 import time
@@ -167,7 +166,7 @@ def test_an_interrupted_run_leaves_no_file(tmp_path):
         while len(list(tmp_path.iterdir())) < 2 and process.poll() is None:
             time.sleep(0.05)
         time.sleep(0.3)
-        process.send_signal(signal.SIGINT)
+        process.terminate()
     assert process.returncode and [path.name for path in tmp_path.iterdir()] == ["a.mp4"]
 
 
@@ -179,3 +178,10 @@ def test_memory_does_not_grow_with_the_clip(tmp_path):
         )
         peaks.append(peak_megabytes("extract", tmp_path / f"{count}.mp4"))
     assert peaks[1] < 1.15 * peaks[0]
+
+
+def test_animated_gifs_in_a_folder_are_clips_if_a_video_format_is_asked_for(command):
+    Path("in").mkdir()
+    Image.fromarray(FRAMES[0]).save("in/a.gif", append_images=map(Image.fromarray, FRAMES[1:3]), duration=100)
+    assert command("extract", "in", "--format", "webm")[0] == command("extract", "in")[0] == 0
+    assert numbers(played("in-lines/a.webm")) == [0, 1, 2] and Path("in-lines/a.png").exists()

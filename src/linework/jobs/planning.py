@@ -136,9 +136,9 @@ def _named_task(source: Path, target: Path, format_: str | None) -> Task:
 
 def _folder_plan(folder: Path, root: Path, format_: str | None, frames: bool) -> Plan:
     """Its pictures; or its videos, if it has no pictures or a video format is asked for; or its frames, as one clip."""
-    (pictures, kept, earlier), (clips, originals, _) = (
-        sources_in(folder, root, wanted) for wanted in (is_picture_name, video.is_video_name)
-    )
+    pictures, kept, earlier = sources_in(folder, root)
+    clips, originals, _ = sources_in(folder, root, video.is_video_name)
+    clips += filter(video.is_animated_gif, pictures) if format_ in video.FORMATS else ()
     clips = [clip for clip in clips if not (pictures and origin_of(clip))]
     kept += originals
     if format_ in video.FORMATS and (frames or not clips):

@@ -1,7 +1,6 @@
 """Serves the studio to this computer alone."""
 
 import os
-import signal
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -41,7 +40,6 @@ class _Fence:
 
 def serve(port: int | None, browser: bool, device: Device, say: Callable[[str], None]) -> None:
     """Until Ctrl-C. Gradio serves only from one folder, which is new, private, and removed afterwards."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="linework-studio-") as scratch:
         for name in [name for name in os.environ if name.startswith("GRADIO_")]:  # they could share or expose it
             del os.environ[name]
