@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 import linework
 from linework.drawing.reference import Reference
+from linework.drawing.toning import unclotted
 
 
 def direction(ink):
@@ -67,6 +68,13 @@ def test_a_bold_pen_leaves_paper_between_close_lines():
         cv2.line(picture, (x, 40), (x + 20, 440), (20, 20, 20), 1, cv2.LINE_AA)
     row = linework.extract(picture, style="bold", line_px=6)[240] < 128
     assert np.count_nonzero(row[1:] & ~row[:-1]) == 10 and row[:110].sum() >= 5
+
+
+def test_a_broad_pen_still_bridges_a_small_gap_at_a_junction():
+    guide = np.zeros((80, 80), np.uint8)
+    guide[20], guide[25:, 40] = 255, 255
+    ink = unclotted(cv2.dilate(guide, np.ones((7, 7), np.uint8)), guide, 7)
+    assert ink[18:, 40].min() == 255
 
 
 def test_a_thin_light_line_on_black_is_one_stroke():

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from linework.drawing.nib import tooth
+from linework.drawing.tracing import backed
 
 _BROAD = (2.8, 3.4)  # in working pixels
 _SLACK = 0.06  # how far the picture's own hand may show
@@ -32,4 +33,7 @@ def unclotted(ink: np.ndarray, guide: np.ndarray, width: float) -> np.ndarray:
     # Beside a lone stroke the distance keeps growing; between two it peaks at half the gap.
     room = cv2.dilate(away, np.ones((2 * round(0.6 * width) + 1,) * 2, np.uint8))
     cover = cv2.addWeighted(room, 0.55 * 255, away, -255, 190, dtype=cv2.CV_8U)
-    return cv2.addWeighted(cv2.min(ink, cover), strength, ink, 1 - strength, 0)
+    # A short cut would only part a stroke's end from the line that it meets, and let a bucket fill leak.
+    cut = cv2.subtract(ink, cover)
+    long = backed(cv2.compare(cut, 60, cv2.CMP_GT), cut, 255 * 0.35 * width**2)
+    return cv2.addWeighted(ink, 1, cut & cv2.dilate(long, None), -strength, 0)
