@@ -82,6 +82,16 @@ def test_a_thick_outline_gives_one_closed_stroke(outline):
     assert cv2.connectedComponents(paper, connectivity=4)[0] - 1 == 2  # inside the ball, and outside
 
 
+def test_black_locks_are_not_taken_for_heavy_outlines():
+    picture, rings = np.full((512, 512, 3), 240, np.uint8), np.full((512, 512), 255, np.uint8)
+    for radius in range(8, 130, 8):
+        for image, colour in ((picture, (150, 110, 110)), (rings, 0)):
+            cv2.circle(image, (256, 150), radius, colour, 1, cv2.LINE_AA)
+    for x in range(100, 420, 40):
+        cv2.ellipse(picture, (x, 400), (14, 80), 0, -90, 90, (12, 12, 16), 14, cv2.LINE_AA)
+    assert agreement(linework.extract(picture, style="fine")[:300], rings[:300]) > 0.95
+
+
 @pytest.mark.parametrize(("width", "ink"), [(2, 0), (3.5, 110), (6, 0), (10, 0)])
 def test_the_reference_decides_width_and_darkness(width, ink):
     drawing = linework.extract(scene(480), sketch(width, ink))

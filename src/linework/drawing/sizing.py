@@ -54,8 +54,13 @@ def finding_zoom(colour: np.ndarray) -> float:
     # An outline is even: leaving out the solid blacks, little of it is much thinner than the median.
     solid, core = (np.ones((round(share * width),) * 2, np.uint8) for share in (1.8, 0.5))
     lines = cv2.morphologyEx(black, cv2.MORPH_TOPHAT, solid)
-    is_even = cv2.countNonZero(cv2.morphologyEx(lines, cv2.MORPH_OPEN, core)) > 0.85 * cv2.countNonZero(lines)
-    return max(0.3, 4.5 / width) if is_even else 1
+    heavy = cv2.morphologyEx(lines, cv2.MORPH_OPEN, core)
+    if cv2.countNonZero(heavy) <= 0.85 * cv2.countNonZero(lines):
+        return 1
+    # Locks of black hair can pass for that, but then most of the picture's edges lie elsewhere.
+    edges = cv2.Canny(colour, 60, 120)
+    on_outlines = cv2.countNonZero(edges & cv2.dilate(heavy, np.ones((7, 7), np.uint8)))
+    return max(0.3, 4.5 / width) if on_outlines > 0.48 * cv2.countNonZero(edges) else 1
 
 
 def resized(image: np.ndarray, zoom: float) -> np.ndarray:
