@@ -135,9 +135,17 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
         assert miss.std() < 0.1 * expected[graph].std()
 
 
+def test_training_can_start_from_the_shipped_model(command, tmp_path):
+    run = ("train", save_pairs(tmp_path / "pairs", [pair(0, 320)]), "--preset", "smoke", "--device", "cpu")
+    assert command(*run, "-o", "run", "--start", "ink")[0] == 0
+    assert agreement(linework.extract(scene(), style="run"), linework.extract(scene())) > 0.95
+    learned = Path(__file__).with_name("released") / "2-freehand.style"
+    assert "--start takes" in command(*run, "-o", "other", "--start", learned)[1][0]
+
+
 def test_a_run_from_before_the_joint_stage_resumes(tmp_path):
     settings = asdict(PRESETS["default"])
-    run_folder.claim(tmp_path, {key: value for key, value in settings.items() if key != "joint_steps"})
+    run_folder.claim(tmp_path, {key: value for key, value in settings.items() if key not in ("joint_steps", "start")})
     run_folder.check(tmp_path, settings)
     with pytest.raises(linework.LineworkError, match="seed"):
         run_folder.check(tmp_path, settings | {"seed": 1})

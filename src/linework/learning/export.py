@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.drawing import survey
+from linework.drawing.errors import LineworkError
 from linework.drawing.methods.ref2sketch import PLACES, SIDE
 from linework.drawing.model import Model
 from linework.drawing.nib import SETTINGS
@@ -135,13 +136,20 @@ def ref2sketch(generator: Generator) -> Model:
     return Model({"generator": to_onnx(_Generator(generator), picture=picture, reference=reference)}, "ref2sketch")
 
 
-def finding_from(model: Model) -> tuple[Surveyor, Finder]:
-    """The way back, so that the shipped weights are stored once."""
-    networks = Surveyor(), Finder()
-    for name, network in zip(("surveyor", "finder"), networks, strict=True):
+def restore(model: Model, **networks: nn.Module) -> None:
+    """The way back, so that weights are stored once: each network takes those of the graph of its name."""
+    for name, network in networks.items():
         state: dict[str, Tensor] = {}
         for layer, (weight, bias) in convolutions(model.graphs[name]).items():
             matrix = weight.transpose(0, 2, 3, 1).reshape(len(weight), -1) if weight.ndim == 4 else weight
             state |= {f"{layer}.weight": torch.tensor(matrix), f"{layer}.bias": torch.tensor(bias)}
-        Graph(network).load_state_dict(state)
-    return networks
+        try:
+            Graph(network).load_state_dict(state)
+        except RuntimeError as error:
+            raise LineworkError(f"the model's {name} is not the network that this linework trains") from error
+
+
+def finding_from(model: Model) -> tuple[Surveyor, Finder]:
+    surveyor, finder = Surveyor(), Finder()
+    restore(model, surveyor=surveyor, finder=finder)
+    return surveyor, finder

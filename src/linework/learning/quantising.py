@@ -131,5 +131,5 @@ def convolutions(graph: bytes) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         if node.op_type == "DequantizeLinear":
             values = (values.T * arrays[node.input[1]]).T.astype(np.float32)
         arrays[node.output[0]] = values  # the exporter leaves a large weight a matrix, and reshapes it in the graph
-    inputs = (node.input for node in proto.node if node.op_type == "Conv")
+    inputs = (node.input for node in proto.node if node.op_type == "Conv" and len(node.input) == 3)
     return {bias.partition(".bias")[0]: (arrays[weight], arrays[bias]) for _, weight, bias in inputs}

@@ -34,6 +34,7 @@ class Settings:
     perceptual: bool = True  # needs VGG16 from the Hugging Face hub
     window: int = 400  # how many scenes the crops of a step are drawn from
     seed: int = 0
+    start: str | None = None  # a style whose networks are trained on, in place of random ones
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A whole run from scratch: prepare the material, train, export."""
+"""A whole run: prepare the material, train, export."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -45,6 +45,9 @@ def train(
 
 
 def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Model:
+    start = Style.load(settings.start).model if settings.start else None
+    if start and start.kind != "traced":
+        raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the default preset")
     with accelerator.main_process_first():
         training, validation = prepare(material, run / "sheets", say)
         run_folder.claim(run, asdict(material) | asdict(settings))
@@ -57,6 +60,8 @@ def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerat
     torch.manual_seed(settings.seed)
     finding = FinderLesson(*streams, settings.finder.crop)
     inking = PenLesson(*streams, settings.pen.crop, finding, lpips)
+    if start:
+        export.restore(start, surveyor=finding.surveyor, finder=finding.finder, encoder=inking.encoder, pen=inking.pen)
     fit(finding, settings.finder, accelerator, run / "finder.pt")
     fit(inking, settings.pen, accelerator, run / "pen.pt")
     joint = JointLesson(finding, inking, settings.finder.crop)

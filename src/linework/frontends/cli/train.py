@@ -15,6 +15,7 @@ def train(
     pairs: Annotated[list[Path], Argument(metavar="PAIRS...", help="Folders that hold color/ and sketch/.")],
     output: Annotated[Path, Option("--output", "-o", help="The run's folder. The same command resumes it.")],
     preset: Annotated[str, Option(help="default, smoke (tries the setup) or ref2sketch (the paper's).")] = "default",
+    start: Annotated[str | None, Option(help="A style whose model to train on from; ink is the shipped one.")] = None,
     finder_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     pen_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     joint_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
@@ -32,7 +33,7 @@ def train(
     seed: Annotated[int, Option(min=0)] = 0,
     device: Annotated[Device, Option(help="auto uses CUDA where torch has it.")] = "auto",
 ) -> None:
-    """Train a model from scratch. OUTPUT/model.style can then be given to -s."""
+    """Train a whole model. OUTPUT/model.style can then be given to -s."""
     paper = {"epochs": epochs, "steps": steps, "batch": batch, "crop": crop, "attention": attention, "sparse": sparse}
     settings = preset_settings(
         preset,
@@ -41,6 +42,7 @@ def train(
         joint_steps=joint_steps,
         perceptual=perceptual,
         seed=seed,
+        start=start,
         **paper,
     )
     with needing("peers" if teacher else "train", "training"):

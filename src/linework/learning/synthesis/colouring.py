@@ -66,19 +66,52 @@ def _line_colour(rng: Generator, picture: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(picture, alpha=0.3, beta=175)
 
 
+def _glossy(rng: Generator, picture: np.ndarray, sheet: Sheet) -> np.ndarray:
+    """Highlights as on hair: bands of short streaks, which keep clear of the lines."""
+    shape = picture.shape[:2]
+    streaks = cv2.resize(paint.clouds(rng, (shape[0] // 6, shape[1]), rng.uniform(3, 8)), shape[::-1])
+    band = 1 - abs(paint.clouds(rng, shape, 110) + 0.12 * streaks) / rng.uniform(0.08, 0.25)
+    shine = (band * paint.log_uniform(rng, 1, 6)).clip(0, 1) * paint.clouds(rng, shape, 150).clip(0, 1)
+    shine *= 1 - cv2.blur(cv2.dilate(sheet.ink, disc(2)), (3, 3)) / np.float32(255)
+    return paint.over(cv2.convertScaleAbs(picture, alpha=0.6, beta=130), shine * rng.uniform(0.3, 0.9), picture)
+
+
+def _contrast(strokes: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """How far the colours on the two sides of each segment differ."""
+    return np.abs(st.under(strokes, picture, 2.5).astype(np.float32) - st.under(strokes, picture, -2.5)).max(axis=1)
+
+
+def _hairlines(rng: Generator, sheet: Sheet) -> tuple[Sheet, np.ndarray]:
+    """The sheet with a fine pen, and how much of it shows: it is pale, and often lost between two colours."""
+    shape, strokes = sheet.ink.shape, sheet.strokes.copy()
+    strokes[:, st.WIDTH] = (strokes[:, st.WIDTH] / sheet.pen_width).clip(0.7, 1.5) * rng.uniform(1, 1.4)
+    sheet = replace(sheet, strokes=strokes, ink=to_bytes(st.inked(strokes, shape)))
+    shown = strokes.copy()
+    kept = (paint.clouds(rng, shape, 90) * 2 + rng.uniform(-1, 2)).clip(0, 1)
+    shown[:, st.TONE] *= np.where(_contrast(strokes, sheet.picture) > 45, st.under(strokes, kept), 1)
+    strength = paint.log_uniform(rng, 0.35, 1) * np.exp(0.3 * paint.clouds(rng, shape, 40))
+    return sheet, (st.inked(shown, shape) * strength).clip(0, 1)
+
+
 def with_outlines(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
-    """The drawing's own ink over `sheet.picture`, which holds flat colours."""
-    shape = sheet.ink.shape
-    picture = sheet.picture
-    if rng.random() < 0.2:  # colouring that strays over the lines
-        picture = np.roll(picture, rng.integers(-3, 4, 2), (0, 1))
+    """The drawing's own ink, or hairlines, over `sheet.picture`, which holds flat colours."""
+    shape, picture = sheet.ink.shape, sheet.picture
+    if rng.random() < 0.3:
+        sheet, cover = _hairlines(rng, sheet)
+        picture = cv2.GaussianBlur(picture, (0, 0), 0.6)
+    else:
+        cover = sheet.ink / np.float32(255)
+        if rng.random() < 0.2:  # colouring that strays over the lines
+            picture = np.roll(picture, rng.integers(-3, 4, 2), (0, 1))
     picture, shadow_edges = shaded(rng, picture, outlined=True)
+    if rng.random() < 0.3:
+        picture = _glossy(rng, picture, sheet)
     if rng.random() < 0.65:
         picture = paint.over(
             picture, sheet.figure / np.float32(255), paint.backdrop(rng, shape, paintings, rng.uniform(0.5, 2))
         )
         shadow_edges = shadow_edges[st.under(shadow_edges, sheet.figure) > 0]
-    picture = paint.over(_line_colour(rng, picture), sheet.ink / np.float32(255), picture)
+    picture = paint.over(_line_colour(rng, picture), cover, picture)
     picture = paint.over(paint.flat(rng.uniform(0, 30, 3), shape), sheet.solid / np.float32(255), picture)
     shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(sheet.ink | sheet.solid, disc(2))) < 60]
     return replace(sheet, picture=picture, strokes=np.concatenate([sheet.strokes, shadow_edges]))
@@ -95,7 +128,7 @@ def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
     shape, strokes = sheet.ink.shape, sheet.strokes.copy()
     picture = paint.over(paint.flat(rng.uniform(0, 40, 3), shape), sheet.solid / np.float32(255), sheet.picture)
     picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.55, 1.1))
-    contrast = np.abs(st.under(strokes, picture, 2.5).astype(np.float32) - st.under(strokes, picture, -2.5)).max(axis=1)
+    contrast = _contrast(strokes, picture)
     strokes[:, st.WIDTH] = 1.2 + np.minimum(contrast / 120, 1) * 0.7
     marks = st.inked(strokes[contrast < 14], shape, softness=rng.uniform(1, 2.5))
     picture, shadow_edges = shaded(rng, picture, outlined=False)
@@ -105,4 +138,5 @@ def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
         picture = cv2.convertScaleAbs(picture, alpha=rng.uniform(0.07, 0.3), beta=rng.uniform(0, 12))
     ink = to_bytes(st.inked(strokes, shape))
     shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(ink, disc(2))) < 60]
-    return Sheet(picture, np.concatenate([strokes, shadow_edges]), ink, sheet.solid, sheet.figure, np.zeros_like(ink))
+    strokes = np.concatenate([strokes, shadow_edges])
+    return replace(sheet, picture=picture, strokes=strokes, ink=ink, spared=np.zeros_like(ink))

@@ -104,7 +104,7 @@ def dissect(picture: np.ndarray, ink: np.ndarray) -> Sheet:
     own = np.maximum(ink * (1 - _halved(inside)), _halved(light))
     solid = ink * _halved(cv2.dilate(inside.astype(np.uint8), disc(width + 2)))
     figure = _figure(ink)
-    return Sheet(picture, strokes, to_bytes(own), to_bytes(solid), figure, ~figure)
+    return Sheet(picture, strokes, to_bytes(own), to_bytes(solid), figure, ~figure, np.zeros_like(figure))
 
 
 def _figure(ink: np.ndarray) -> np.ndarray:

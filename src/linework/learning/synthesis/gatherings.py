@@ -36,7 +36,7 @@ def _turned(rng: Generator, sitter: Sitter, unit: float) -> tuple[np.ndarray, Fa
     zoom = min(1, 1.3 * unit / abs(sitter.face.down))
     photo, masks = resized(sitter.photo, max(zoom, 0.5)), resized(sitter.masks, max(zoom, 0.5))
     layers = resized(
-        np.dstack([staging.restyled(rng, photo, masks[..., 1].copy()), masks])[..., :4], zoom / max(zoom, 0.5)
+        np.dstack([staging.restyled(rng, photo, masks[..., 1] & ~masks[..., 0]), masks])[..., :4], zoom / max(zoom, 0.5)
     )
     layers = np.dstack([layers, cv2.resize(masks, layers.shape[1::-1], interpolation=cv2.INTER_AREA)[..., 1:]])
     face = sitter.face.moved(np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]]))

@@ -23,6 +23,7 @@ from linework.learning.synthesis.sheet import Sheet, to_bytes
 from linework.learning.synthesis.teacher import Teacher
 
 _HELD_OUT = 16  # one source in this many
+_EDITION = b"2"  # changes with what a sheet holds, so that a resumed run makes its stored sheets again
 _Recipe = tuple[str, bool, list[Path], Callable[[], Sheet]]  # shelf, whether held out, files, how to make the sheet
 
 
@@ -61,7 +62,8 @@ def _recipes(material: Material, say: Say) -> Iterator[_Recipe]:
         strokes = labeller.contours(picture) if (labeller := teacher()) else st.NO_STROKES.copy()
         strokes[:, st.RANK] *= 0.85
         ink = to_bytes(st.inked(strokes[strokes[:, st.RANK] < 0.6], picture.shape))
-        return Sheet(picture, strokes, ink, np.zeros_like(ink), np.full_like(ink, 255), np.zeros_like(ink))
+        blank = np.zeros_like(ink)
+        return Sheet(picture, strokes, ink, blank, ~blank, blank, blank)
 
     def portrait(path: Path, neutral: Path, marks: np.ndarray) -> Sheet:
         if not (labeller := teacher()):
@@ -89,7 +91,7 @@ def prepare(material: Material, store: Path, say: Say) -> tuple[Library, Library
     training, validation = Library(), Library()
     recipes = list(_recipes(material, say))
     for shelf, held_out, files, make in track(recipes, "Preparing", console=Console(stderr=True), transient=True):
-        digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+        digest = hashlib.sha256(b"".join([_EDITION, *(file.read_bytes() for file in files)])).hexdigest()
         path = store / f"{shelf}-{digest[:24]}.npz"
         if not path.exists():
             try:

@@ -6,9 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 from scipy.interpolate import make_interp_spline
+from scipy.ndimage import gaussian_filter1d
 
 from linework.drawing.faces import Face
 from linework.learning.synthesis import strokes as st
+from linework.learning.synthesis.mouths import smile
 from linework.learning.synthesis.sheet import Sheet, disc, to_bytes
 from linework.learning.synthesis.teacher import Teacher, creases, strands
 
@@ -16,6 +18,8 @@ from linework.learning.synthesis.teacher import Teacher, creases, strands
 _EYES = [[18, 19, 20, 21, 22, 30, 29, 28], [23, 24, 25, 26, 27, 33, 32, 31]]
 _IRISES = [[2, 3, 4, 5, 6, 7, 8, 9, 2], [10, 11, 12, 13, 14, 15, 16, 17, 10]]
 _MOUTH = [87, 88, 89, 90, 91, 92, 93, 108, 107, 106, 105, 104]
+_OUTER_LIPS, _SHUT_LIPS = [_MOUTH[:7], [87, 104, 105, 106, 107, 108, 93]], [87, 94, 95, 96, 97, 98, 93]
+_EARS = [[109, 115, 116, 117, 118, 119, 111], [112, 120, 121, 122, 123, 124, 114]]
 _JAW = [109, 185, 110, 186, 111, 125, 126, 127, 128, 129, 130, 131, 132, 133, 114, 188, 113, 187, 112]
 _HAIRLINE = list(range(134, 145))
 _FEATURES = [
@@ -36,13 +40,7 @@ _FEATURES = [
     ([61, 62, 63, 64], 1.5, 0.1),  # its wings and base
     ([66, 67, 68, 69], 1.5, 0.1),
     ([65, 179, 180, 55, 181, 182, 70], 1.6, 0.05),
-    (_JAW[2:-2], 1.8, 0.0),
     ([176, 177, 178], 1.1, 0.65),  # chin crease
-]
-_LIPS = [
-    ([87, 88, 89, 90, 91, 92, 93], 1.2, 0.3),
-    ([87, 94, 95, 96, 97, 98, 93], 2.0, 0.0),
-    ([87, 104, 105, 106, 107, 108, 93], 1.3, 0.2),
 ]
 
 
@@ -56,12 +54,21 @@ def _area(points: np.ndarray, shape: tuple[int, ...], grow: float = 0) -> np.nda
     return (cv2.dilate if grow > 0 else cv2.erode)(mask, disc(abs(grow))) > 0
 
 
+def _outline(mask: np.ndarray) -> np.ndarray:
+    return max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=cv2.contourArea)
+
+
 def _clear_of(strokes: np.ndarray, others: np.ndarray, shape: tuple[int, ...], gap: float) -> np.ndarray:
     """The parts of the strokes that keep their distance from the others, less any crumbs that leaves."""
     taken = cv2.dilate((st.heat(others, shape)[0] > 128).astype(np.uint8), disc(gap))
-    strokes = strokes[st.under(strokes, taken) == 0]
-    _, piece, stats, _ = cv2.connectedComponentsWithStats((st.heat(strokes, shape)[0] > 100).astype(np.uint8))
-    return strokes[st.under(strokes, piece).astype(bool) & (stats[st.under(strokes, piece), 2:4].max(axis=1) > 13)]
+    clear = (st.heat(strokes[st.under(strokes, taken) == 0], shape)[0] > 100).astype(np.uint8)
+    _, piece, stats, _ = cv2.connectedComponentsWithStats(clear)
+    kept = clear & (stats[:, 2:4].max(axis=1) > 13)[piece]
+    return strokes[st.under(strokes, cv2.dilate(kept, disc(gap))) > 0]  # grown back, so that one still meets another
+
+
+def _chest(marks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return _area(np.array([*marks[[145, 157]], (marks[157, 0] + 90, shape[0]), (marks[145, 0] - 90, shape[0])]), shape)
 
 
 def _sitter(photo: np.ndarray, marks: np.ndarray) -> np.ndarray:
@@ -77,52 +84,35 @@ def _sitter(photo: np.ndarray, marks: np.ndarray) -> np.ndarray:
         difference = np.abs(miss).max(axis=2) + 2 * np.ptp(miss, axis=2)
         backdrop = (difference < 12) & (y < 0.3)
     neck = marks[[126, 132, 157, 145]]
-    chest = np.array([marks[145], marks[157], (marks[157, 0] + 90, height), (marks[145, 0] - 90, height)])
-    known = _area(marks[_JAW + _HAIRLINE[::-1]], photo.shape) | _area(neck, photo.shape, -4) | _area(chest, photo.shape)
+    known = (
+        _area(marks[_JAW + _HAIRLINE[::-1]], photo.shape) | _area(neck, photo.shape, -4) | _chest(marks, photo.shape)
+    )
     rough = cv2.morphologyEx(((difference > 26) | known).astype(np.uint8), cv2.MORPH_CLOSE, disc(4))
     rough[-1] = 1
-    outline = max(cv2.findContours(rough, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=cv2.contourArea)
-    filled = cv2.fillPoly(np.zeros_like(rough), [outline], 255)
+    filled = cv2.fillPoly(np.zeros_like(rough), [_outline(rough)], 255)
     return to_bytes((cv2.GaussianBlur(filled, (0, 0), 2.2) / 255 - 0.6) * 4 + 0.5)
 
 
-def _silhouette(figure: np.ndarray) -> np.ndarray:
-    outline = max(cv2.findContours((figure > 127).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
-    path = cv2.GaussianBlur(outline[:, 0].astype(np.float32), (1, 21), 0, sigmaY=4)
-    strokes = st.along(path, 1.9, 1, 0, closed=True)
-    inner = np.pad(np.ones((figure.shape[0] - 6, figure.shape[1] - 6), bool), 3)
+def _smooth_outline(mask: np.ndarray, width: float) -> np.ndarray:
+    """Strokes round the mask, except along the picture's edge."""
+    path = gaussian_filter1d(_outline(mask)[:, 0].astype(np.float32), 4, axis=0, mode="wrap")
+    strokes = st.along(path, width, 1, 0, closed=True)
+    inner = np.pad(np.ones((mask.shape[0] - 6, mask.shape[1] - 6), bool), 3)
     return strokes[st.under(strokes, inner)]
 
 
 def _carried(marks: np.ndarray, neutral: np.ndarray, photo: np.ndarray) -> np.ndarray:
     """Landmarks moved by optical flow to another photo of the same sitter."""
     a, b = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (neutral, photo))
+    # Flow loses its way if the head has moved far, so the eyes and nose are matched first.
+    left, top, width, height = cv2.boundingRect(marks[[71, 73, 80, 82, 55]])
+    match = cv2.matchTemplate(b, a[top : top + height, left : left + width], cv2.TM_CCOEFF_NORMED)
+    shift = np.subtract(cv2.minMaxLoc(match)[3], (left, top))
     flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     flow.setFinestScale(0)
     x, y = np.rint(marks).astype(int).clip(0, len(a) - 1).T
-    return marks + cv2.GaussianBlur(flow.calc(a, b, None), (0, 0), 2)[y, x]
-
-
-def _smiling_lips(photo: np.ndarray, marks: np.ndarray) -> list[np.ndarray]:
-    """The outer edges of both lips: the arcs between the mouth's corners across which redness falls most."""
-    light, red, _ = cv2.split(cv2.GaussianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2Lab).astype(np.float32), (0, 0), 1.3))
-    corners = []
-    for corner, outwards in ((marks[87], -1), (marks[93], 1)):  # each is the darkest spot near where flow put it
-        x, y = np.rint(corner + np.array([outwards * 2, -2])).astype(int)
-        window = light[y - 7 : y + 8, x - 7 : x + 8] - outwards * 2 * np.arange(15)
-        corners.append(np.array([x - 7, y - 7]) + np.unravel_index(window.argmin(), window.shape)[::-1])
-    t = np.linspace(0, 1, 40)
-    chord = corners[0] + t[:, None] * (corners[1] - corners[0])
-    bow = 2.0 * np.exp(-(((t - 0.5) / 0.06) ** 2))
-
-    def best(sags: np.ndarray, outwards: int) -> tuple[np.ndarray, float]:
-        arcs = [chord + np.outer(sag * (1 - abs(2 * t - 1) ** 2.1) + bow * (outwards < 0), (0, 1)) for sag in sags]
-        spots = (np.rint(arc[6:-6]).astype(int).T for arc in arcs)
-        choice = np.argmax([(red[y - 2 * outwards, x] - red[y + 2 * outwards, x]).mean() for x, y in spots])
-        return arcs[choice], sags[choice]
-
-    upper, rise = best(np.arange(-14, 4), -1)
-    return [upper, best(np.arange(rise + 14, 40), 1)[0]]
+    rest = flow.calc(a, np.roll(b, -shift, (1, 0)), None)
+    return marks + shift.astype(np.float32) + cv2.GaussianBlur(rest, (0, 0), 2)[y, x]
 
 
 def landmarks(folder: Path) -> dict[str, np.ndarray]:
@@ -142,51 +132,87 @@ def regions(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray) -> tuple[
     return masks, Face((eyes + mouth) / 2, mouth - eyes)
 
 
-def portrait(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray, teacher: Teacher) -> Sheet:
-    """`marks` belong to `neutral`. If `photo` is another picture of the sitter, it is taken to be smiling."""
+def _bare_face(photo: np.ndarray, marks: np.ndarray, texture: np.ndarray) -> np.ndarray:
+    """(H, W) uint8, 0 or 1: the face less the hair that lies on it. A beard counts as face."""
+    shape, outline = photo.shape[:2], _curve(marks[[*_JAW, *_HAIRLINE[::-1], _JAW[0]]])
+    light, red, _ = cv2.split(cv2.cvtColor(cv2.medianBlur(photo, 3), cv2.COLOR_RGB2Lab))
+    clues = cv2.merge([light, cv2.convertScaleAbs(red, alpha=5, beta=-600), cv2.convertScaleAbs(texture, alpha=12)])
+    rows = np.arange(shape[0])[:, None]
+    above_ears, below_ears = rows < marks[[109, 112], 1].min() - 10, rows > marks[[110, 113], 1].mean() + 8
+    face, core = _area(outline, shape), _area(cv2.convexHull(marks[[73, 80, 93, 87]])[:, 0], shape)
+    labels = np.where(face, cv2.GC_PR_FGD, np.where(_area(outline, shape, 10) & above_ears, cv2.GC_PR_BGD, cv2.GC_BGD))
+    labels = np.where(core | face & below_ears, cv2.GC_FGD, labels).astype(np.uint8)
+    left, top, width, height = cv2.boundingRect(_area(outline, shape, 22).view(np.uint8))
+    head = np.s_[top : top + int(0.68 * height), left : left + width]
+    cv2.setRNGSeed(0)
+    labels[head] = cv2.grabCut(clues[head].copy(), labels[head].copy(), None, None, None, 3, cv2.GC_INIT_WITH_MASK)[0]
+    rough = cv2.morphologyEx(labels & 1, cv2.MORPH_OPEN, disc(3))
+    return cv2.fillPoly(np.zeros_like(rough), [_outline(cv2.morphologyEx(rough, cv2.MORPH_CLOSE, disc(5)))], 1)
+
+
+def _ears(photo: np.ndarray, marks: np.ndarray, face: np.ndarray) -> list[np.ndarray]:
+    """The rims of the ears that hair does not hide."""
+    red = cv2.cvtColor(photo, cv2.COLOR_RGB2Lab)[..., 1].astype(int) - 128
+    rims = [_curve(marks[points]) for points in _EARS]
+    insides = [red[_area(rim, photo.shape, -1) & (face == 0)] for rim in rims]
+    skin = 0.6 * np.median(red[face > 0])
+    return [rim for rim, inside in zip(rims, insides, strict=True) if len(inside) > 80 and (inside > skin).mean() > 0.5]
+
+
+def _features(photo: np.ndarray, marks: np.ndarray, at_rest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The strokes of eyes, nose and mouth; where the irises are; and where no other stroke may go."""
     shape = photo.shape[:2]
-    curves = _FEATURES + _LIPS
-    if photo is not neutral:
-        marks, curves = _carried(marks, neutral, photo), _FEATURES
-    parts = [st.along(_curve(marks[points]), width, 1, rank) for points, width, rank in curves]
-    lips = [] if photo is neutral else _smiling_lips(photo, marks)
-    parts += [st.along(lip, 1.3, 1, 0.25) for lip in lips]
-    solid = np.zeros(shape, np.float32)
+    if marks is at_rest:
+        outer, inner = [_curve(marks[points]) for points in _OUTER_LIPS], [_curve(marks[_SHUT_LIPS])]
+    else:
+        outer, inner = smile(photo, marks, at_rest)
+    parts = [st.along(_curve(marks[points]), width, 1, rank) for points, width, rank in _FEATURES]
+    parts += [st.along(lip, 1.25, 1, 0.25) for lip in outer] + [
+        st.along(lip, 2.3 - len(inner) * 0.3, 1, 0) for lip in inner
+    ]
+    irises, taken = np.zeros(shape, np.float32), _area(np.concatenate([outer[0], outer[1][::-1]]), shape, 3)
     for eye, iris in zip(_EYES, _IRISES, strict=True):
-        opening, ring = _area(marks[eye], shape), st.along(_curve(marks[iris]), 1.4, 1, 0.1)
-        parts.append(ring[st.under(ring, opening)])
-        solid[opening & _area(_curve(marks[iris]), shape)] = 1
-
-    figure = _sitter(photo, marks)
-    drawn = np.concatenate(parts)
-    drawn = np.concatenate([drawn, _clear_of(_silhouette(figure), drawn, shape, 3)])
-    spoken_for = figure < 128
+        opening, ring = _area(marks[eye], shape), _curve(marks[iris])
+        pupil = ring.mean(axis=0) + (ring - ring.mean(axis=0)) * 0.27
+        rings = np.concatenate([st.along(ring, 1.4, 1, 0.1), st.along(pupil, 2.2, 1, 0.36, closed=True)])
+        parts.append(rings[st.under(rings, opening)])
+        irises[opening & _area(ring, shape)] = 1
     for points in ([71, 73, 76, 22, 29, 18], [77, 79, 82, 27, 32, 23], [50, 62, 63, 55, 68, 67, 56]):
-        spoken_for |= _area(cv2.convexHull(marks[points])[:, 0], shape, 4)
-    spoken_for |= cv2.dilate(st.heat(st.along(_curve(marks[_JAW[4:-4]]), 1, 1, 0), shape)[0], disc(8)) > 128
-    if photo is neutral:
-        spoken_for |= _area(marks[_MOUTH], shape, 2)
+        taken |= _area(cv2.convexHull(marks[points])[:, 0], shape, 4)
+    return np.concatenate(parts), to_bytes(cv2.GaussianBlur(irises, (0, 0), 0.7)), taken
 
+
+def portrait(photo: np.ndarray, neutral: np.ndarray, at_rest: np.ndarray, teacher: Teacher) -> Sheet:
+    """The landmarks `at_rest` belong to `neutral`. If `photo` is another picture of the sitter, it is a smile."""
+    shape, grey = photo.shape[:2], cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+    marks = at_rest if photo is neutral else _carried(at_rest, neutral, photo)
+    texture = cv2.blur(cv2.absdiff(grey, cv2.medianBlur(grey, 5)).astype(np.float32), (7, 7))
+    figure, face = _sitter(photo, marks), _bare_face(photo, marks, texture)
+    features, irises, taken = _features(photo, marks, at_rest)
+    drawn = np.concatenate([features, _smooth_outline(face, 1.7)])
+    skin = (face > 0) | _area(marks[[125, 133, 157, 145]], shape, 4) | _chest(marks, shape)
+    ears, grown = _ears(photo, marks, face), cv2.dilate(face, disc(1))
+    for rim in ears:
+        root = (rim[0] + rim[-1]) / 2
+        ear = [st.along(rim, 1.7, 1, 0), st.along(root + (rim[10:-22] - root) * (0.55, 0.72), 1.2, 1, 0.38)]
+        drawn = np.concatenate([drawn, *(each[st.under(each, grown) == 0] for each in ear)])
+        skin |= _area(rim, shape)
+        taken |= _area(rim, shape, 2)
+    drawn = np.concatenate([drawn, _clear_of(_smooth_outline(figure // 128, 1.9), drawn, shape, 4)])
+    taken |= (cv2.erode(figure, disc(2)) < 128) | (cv2.morphologyEx(face, cv2.MORPH_GRADIENT, disc(6)) > 0)
+
+    above_ears = np.arange(shape[0])[:, None] < marks[110, 1]
+    hair = (figure > 127) & ~skin & (above_ears | (cv2.medianBlur(grey, 9) < 110) & (texture > 1))
+    hair = cv2.morphologyEx(hair.astype(np.uint8), cv2.MORPH_OPEN, disc(2))
     contours, grooves = teacher.contours(photo), creases(photo)
-    contours[:, st.RANK] *= 0.8
+    cheeks = (face > 0) & (abs(np.arange(shape[1]) - marks[55, 0]) > 0.7 * (marks[1, 0] - marks[0, 0]))
+    contours[:, st.RANK] = 0.8 * contours[:, st.RANK] + 0.25 * st.under(contours, cheeks)  # mostly edges of shade
     grooves[:, st.RANK] = 0.2 + 0.5 * grooves[:, st.RANK]
-    face = _area(marks[_JAW + _HAIRLINE[::-1]], shape, 7)
-    grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
-    texture = cv2.blur(cv2.absdiff(grey, cv2.medianBlur(grey, 5)), (9, 9))
-    hair = (cv2.erode(figure, disc(2)) > 127) & ~spoken_for & (texture > np.where(face, 4, 1))
-    hair &= (cv2.medianBlur(grey, 9) < np.where(face, 70, 110)) | (np.arange(shape[0])[:, None] < marks[109, 1]) & ~face
-    hair &= ~_area(marks[115:120], shape, 5) & ~_area(marks[120:125], shape, 5)
-    hair = cv2.morphologyEx(hair.astype(np.uint8), cv2.MORPH_OPEN, disc(3))
     # Inside hair the teacher wanders, so it keeps only the hair's edge.
-    contours = contours[st.under(contours, cv2.erode(hair, disc(6))) == 0]
-    grooves = grooves[st.under(grooves, cv2.dilate(hair, disc(3)) | _area(marks[_MOUTH], shape, 4)) == 0]
-    if lips:
-        in_mouth = st.under(contours, _area(np.concatenate([lips[0], lips[1][::-1]]), shape, -1))
-        drawn = np.concatenate([drawn, _clear_of(contours[in_mouth], drawn, shape, 1)])
-    for extra, gap in ((contours, 4), (strands(photo, hair > 0), 3), (grooves, 6)):
-        drawn = np.concatenate([drawn, _clear_of(extra[~st.under(extra, spoken_for)], drawn, shape, gap)])
-    ink = st.inked(drawn[drawn[:, st.RANK] < 0.6], shape)
-    skin = _area(marks[_JAW + _HAIRLINE[::-1]], shape) | _area(marks[[125, 133, 157, 184, 183, 145]], shape, 4)
-    skin |= _area(marks[115:120], shape, 5) | _area(marks[120:125], shape, 5)
-    spared = cv2.GaussianBlur(~figure | to_bytes((skin & (hair == 0)).astype(np.float32)), (0, 0), 1)
-    return Sheet(photo, drawn, to_bytes(ink), to_bytes(cv2.GaussianBlur(solid, (0, 0), 0.7)), figure, spared)
+    contours = contours[~st.under(contours, taken) & (st.under(contours, cv2.erode(hair, disc(4))) == 0)]
+    grooves = grooves[~st.under(grooves, taken) & (st.under(grooves, cv2.dilate(hair, disc(3))) == 0)]
+    for extra, gap in ((contours, 4), (strands(photo, cv2.erode(hair, disc(2)) > 0), 2), (grooves, 6)):
+        drawn = np.concatenate([drawn, _clear_of(extra, drawn, shape, gap)])
+    ink = to_bytes(st.inked(drawn[drawn[:, st.RANK] < 0.6], shape))
+    spared = cv2.GaussianBlur(~figure | to_bytes(skin.astype(np.float32)), (0, 0), 1)
+    return Sheet(photo, drawn, ink, irises, figure, spared, hair * 255)

@@ -65,7 +65,12 @@ def _darkness_rank(sheet: Sheet) -> np.ndarray:
     # Warm colours count as lighter, so that dark skin stays open when dark hair is filled.
     light = cv2.addWeighted(light, 1, cv2.subtract(picture[..., 0], picture[..., 2]), 0.6, 0)
     light = cv2.morphologyEx(cv2.medianBlur(light, 5), cv2.MORPH_CLOSE, disc(min(sheet.pen_width * 0.8 + 2, 9)))
-    return cv2.add(cv2.convertScaleAbs(cv2.medianBlur(light, 5), alpha=1.15, beta=88), sheet.spared // 2)
+    light = cv2.medianBlur(light, 5)
+    if sheet.hair.any():
+        hair = cv2.compare(sheet.hair, 127, cv2.CMP_GT)
+        evened = cv2.divide(cv2.blur(light & hair, (99, 99)), cv2.blur(hair, (99, 99)), scale=255)
+        light = cv2.copyTo(evened, hair, light)
+    return cv2.add(cv2.convertScaleAbs(light, alpha=1.15, beta=88), sheet.spared // 2)
 
 
 @cache
@@ -86,7 +91,7 @@ class Scenes:
             self._shapes: 0.09,
             self._lineless_shapes: 0.08,
             partial(shapes.ruled, shape=SHAPE): 0.025,
-            self._portrait: 0.27 * bool(library.portraits),
+            self._portrait: 0.33 * bool(library.portraits),
             self._painting: 0.09 * bool(self._labelled),
         }
 
@@ -141,7 +146,7 @@ class Scenes:
     def _portrait(self, rng: Generator) -> Sheet:
         sheet = self._library.portraits[rng.integers(len(self._library.portraits))]
         zoom = rng.uniform(1.1, 2.1) if rng.random() < 0.8 else rng.uniform(0.6, 1.1)
-        framed = _framed(rng, sheet, zoom, tilt=9, wander=0.6)
+        framed = _framed(rng, staging.posed(rng, sheet), zoom, tilt=9, wander=0.6)
         return staging.staged(rng, framed, self._backdrops)
 
     def _painting(self, rng: Generator) -> Sheet:

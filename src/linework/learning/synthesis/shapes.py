@@ -121,7 +121,7 @@ def scene(rng: Generator, shape: tuple[int, int]) -> Sheet:
     strokes = st.within(np.concatenate([s[st.under(s, top) <= depth] for depth, s in enumerate(layers, 1)]), shape)
     ink = to_bytes(st.inked(strokes, shape))
     figure = (top > 0).view(np.uint8) * 255
-    return Sheet(picture, strokes, ink, np.array(is_solid, np.uint8)[top], figure, ~figure)
+    return Sheet(picture, strokes, ink, np.array(is_solid, np.uint8)[top], figure, ~figure, np.zeros_like(figure))
 
 
 def ruled(rng: Generator, shape: tuple[int, int]) -> Sheet:
@@ -140,7 +140,7 @@ def ruled(rng: Generator, shape: tuple[int, int]) -> Sheet:
     ground = paint.flat(paint.colours(rng, 1)[0] * 0.4 + 153, shape)
     ink = st.inked(strokes, shape)
     picture = paint.over(paint.flat(rng.uniform(0, 70, 3), shape), ink, ground)
-    return Sheet(picture, strokes, to_bytes(ink), blank, ~blank, blank)
+    return Sheet(picture, strokes, to_bytes(ink), blank, ~blank, blank, blank)
 
 
 def lettering(rng: Generator) -> Sheet:

@@ -16,6 +16,12 @@ class Sheet:
     solid: np.ndarray  # (H, W) uint8: the artist's solid blacks
     figure: np.ndarray  # (H, W) uint8: 0 on the background
     spared: np.ndarray  # (H, W) uint8: 255 where darkness is no reason for solid black, as on skin or a backdrop
+    hair: np.ndarray  # (H, W) uint8: 255 on hair, which is inked solid as a whole or not at all
+
+    @property
+    def planes(self) -> tuple[np.ndarray, ...]:
+        """The fields that follow the strokes."""
+        return self.ink, self.solid, self.figure, self.spared, self.hair
 
     @property
     def pen_width(self) -> float:
@@ -42,9 +48,21 @@ class Sheet:
                 (sx, tx), (sy, ty) = _mirror(column, width), _mirror(row, height)
                 placed = affine @ np.array([[sx, 0, tx], [0, sy, ty], [0, 0, 1]])
                 copies.append(st.within(st.moved(self.strokes, placed.astype(np.float32)), shape))
-        return Sheet(
-            warp(self.picture), np.concatenate(copies), *map(warp, (self.ink, self.solid, self.figure, self.spared))
-        )
+        return Sheet(warp(self.picture), np.concatenate(copies), *map(warp, self.planes))
+
+    def bent(self, shift: np.ndarray) -> "Sheet":
+        """The sheet with what lands on each pixel moved there by a smooth (H, W, 2) float32 `shift`."""
+        source = np.indices(self.ink.shape, np.float32)[::-1].transpose(1, 2, 0) - shift
+        strokes, ends = self.strokes.copy(), self.strokes[:, :4].reshape(-1, 2, 2)
+        landed = ends
+        for _ in range(5 * bool(len(ends))):
+            landed = ends + cv2.remap(shift, landed, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        strokes[:, :4] = landed.reshape(-1, 4)
+
+        def bend(image: np.ndarray) -> np.ndarray:
+            return cv2.remap(image, source, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+
+        return Sheet(bend(self.picture), strokes, *map(bend, self.planes))
 
 
 def _mirror(copy: int, length: int) -> tuple[int, int]:

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from linework.learning.synthesis import paint
-from linework.learning.synthesis.sheet import Sheet, disc
+from linework.learning.synthesis import paint, props
+from linework.learning.synthesis import strokes as st
+from linework.learning.synthesis.sheet import Sheet, disc, to_bytes
 
 _DIRECTIONS = 12
 
@@ -26,7 +27,7 @@ def _fibres(shape: tuple[int, ...], thickness: float) -> np.ndarray:
     return np.stack(fields)
 
 
-def _with_fibres(rng: Generator, picture: np.ndarray) -> np.ndarray:
+def _with_fibres(rng: Generator, picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
     """The single hairs and pores that enlarging lost. They are texture, and get no lines."""
     light = np.log(picture[..., 1] + np.float32(20))
     fine = light - cv2.GaussianBlur(light, (0, 0), 2)
@@ -37,15 +38,14 @@ def _with_fibres(rng: Generator, picture: np.ndarray) -> np.ndarray:
     fibres = np.take_along_axis(fields, direction[None], 0)[0]
     roughness = cv2.medianBlur(cv2.convertScaleAbs(cv2.blur(np.abs(fine), (3, 3)), alpha=1000), 15) / np.float32(1000)
     pores = paint.clouds(rng, light.shape, rng.uniform(1.2, 4)) * rng.uniform(0, 0.045)
-    return paint.lit(picture, np.exp(fibres * np.minimum(roughness, 0.06) * rng.uniform(1, 7) + pores))
+    strength = hair * rng.uniform(0.5, 4.5) + rng.uniform(0, 1.5)
+    return paint.lit(picture, np.exp(fibres * np.minimum(roughness, 0.06) * strength + pores))
 
 
-def _with_fair_hair(rng: Generator, picture: np.ndarray) -> np.ndarray:
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    dark = cv2.GaussianBlur(cv2.medianBlur(grey, 15), (0, 0), 3).astype(np.float32)
+def _with_fair_hair(rng: Generator, picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
     tint = np.array([(1, 1, 1), (1.15, 0.95, 0.65), (1.1, 0.65, 0.45)][rng.integers(3)])
-    fair = cv2.transform(picture, np.outer(tint, [*[rng.uniform(0.4, 0.7)] * 3, rng.uniform(10, 90)]))
-    return paint.over(fair, ((112 - dark) / 45).clip(0, 1), picture)
+    fair = cv2.transform(picture, np.outer(tint, [*[rng.uniform(0.35, 0.6)] * 3, rng.uniform(10, 90)]))
+    return paint.over(fair, hair, picture)
 
 
 def _dressed(rng: Generator, picture: np.ndarray, original: np.ndarray) -> np.ndarray:
@@ -89,13 +89,14 @@ def _with_stray_hairs(rng: Generator, picture: np.ndarray, sheet: Sheet) -> np.n
     return paint.over(cv2.convertScaleAbs(nearby, alpha=rng.uniform(0.7, 1.7)), cover / np.float32(255), picture)
 
 
-def restyled(rng: Generator, photo: np.ndarray, figure: np.ndarray) -> np.ndarray:
-    """The sitter with other hair and clothes."""
-    picture = photo
-    if rng.random() < 0.3 and np.percentile(picture[figure > 0, 0], 45) > 130:
-        picture = _with_fair_hair(rng, picture)
+def restyled(rng: Generator, photo: np.ndarray, hair: np.ndarray) -> np.ndarray:
+    """The sitter with other clothes, and other hair where the uint8 `hair` is dark."""
+    dark = cv2.blur(cv2.medianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 7), (5, 5)).astype(np.float32)
+    picture, hair = photo, cv2.blur(hair, (7, 7)) / np.float32(255)
+    if rng.random() < 0.3:
+        picture = _with_fair_hair(rng, picture, hair * ((150 - dark) / 70).clip(0, 1))
     if rng.random() < 0.7:
-        picture = _with_fibres(rng, picture)
+        picture = _with_fibres(rng, picture, hair)
     return _dressed(rng, picture, photo) if rng.random() < 0.75 else picture
 
 
@@ -124,8 +125,43 @@ def textured(rng: Generator, painting: np.ndarray) -> np.ndarray:
     return relit(rng, painting)
 
 
+def _turned(rng: Generator, sheet: Sheet, head: props.Head) -> Sheet:
+    """The head turned a little, as if it were a ball with a nose, lit from one side, and of slightly other build."""
+    y, x = np.mgrid[: len(sheet.ink) : 4, : sheet.ink.shape[1] : 4].astype(np.float32)
+    place = (x + 1j * y - head.centre) / head.across
+    turn = rng.normal(0, (0.2, 0.07)).clip(-0.36, 0.36) * abs(head.across)
+    place -= complex(*turn) / head.across * 0.8
+    ball = np.exp(-((place.real / 1.15) ** 2) - ((place.imag - 0.4) / 2) ** 2)
+    depth = ball + 0.25 * np.exp(-((place.real / 0.28) ** 2) - ((place.imag - 0.55) / 0.38) ** 2)
+    shift = depth[..., None] * turn + paint.clouds(rng, x.shape, 22, 2) * rng.uniform(0, 4)
+    light = np.gradient(depth, axis=1) * abs(head.across) / 4 * rng.normal(0, 0.3)
+    shift, light = (cv2.resize(each.astype(np.float32), sheet.ink.shape[::-1]) for each in (shift, light))
+    sheet = sheet.bent(shift)
+    return replace(sheet, picture=paint.lit(sheet.picture, np.exp(light)))
+
+
+def posed(rng: Generator, sheet: Sheet) -> Sheet:
+    """A whole studio portrait with other hair and clothes, and in another pose."""
+    if not (head := props.Head.of(sheet)):
+        return sheet
+    # Strands that are labelled by the hair's flow are pressed into it a little, so that they can be found.
+    strands = sheet.strokes[(st.under(sheet.strokes, sheet.hair) > 0) & (sheet.strokes[:, st.RANK] < 0.5)]
+    pressed = cv2.GaussianBlur(st.inked(strands, sheet.ink.shape), (0, 0), rng.uniform(0.8, 1.6))
+    sheet = replace(sheet, picture=paint.lit(sheet.picture, np.exp(pressed * np.float32(-rng.uniform(0, 0.45)))))
+    # The backdrop shows between outlying hairs, where another must show instead.
+    rim = (sheet.hair | ~sheet.spared) & ~cv2.erode(sheet.figure, np.ones((17, 17), np.uint8))
+    rim[round(head.centre.imag + 1.8 * abs(head.across)) :] = 0
+    pale = cv2.addWeighted(sheet.picture[..., 2], 4, rim, 0, -520)
+    sheet = replace(sheet, figure=cv2.subtract(sheet.figure, cv2.min(pale, rim)))
+    odds = {props.with_collar: 0.4, props.with_glasses: 0.2, props.with_loose_hair: 0.45, props.with_hat: 0.1}
+    for dress, chance in odds.items():
+        sheet = dress(rng, sheet, head) if rng.random() < chance else sheet
+    sheet = _turned(rng, sheet, head)
+    return replace(sheet, ink=to_bytes(st.inked(sheet.strokes[sheet.strokes[:, st.RANK] < 0.6], sheet.ink.shape)))
+
+
 def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
-    shape, picture = sheet.ink.shape, restyled(rng, sheet.picture, sheet.figure)
+    shape, picture = sheet.ink.shape, restyled(rng, sheet.picture, sheet.hair)
     if (kind := rng.random()) < 0.88:
         blur = paint.log_uniform(rng, 0.7, 7)
         behind = clutter(rng, shape) if kind < 0.45 else paint.backdrop(rng, shape, paintings, blur)

@@ -71,16 +71,19 @@ def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
     xx, xy, yy = (cv2.GaussianBlur(product, (0, 0), 5) for product in (gx * gx, gx * gy, gy * gy))
     angle = np.arctan2(2 * xy, xx - yy) / 2
     flow = np.stack([-np.sin(angle), np.cos(angle)], axis=-1)
+    valley = cv2.GaussianBlur(light, (0, 0), 1.6)
+    downhill = -np.stack([cv2.Sobel(valley, -1, x, 1 - x, scale=1 / 8) for x in (1, 0)], axis=-1)
+    downhill /= cv2.GaussianBlur(np.hypot(*downhill.transpose(2, 0, 1)), (0, 0), 5)[..., None] + 0.002
     free = np.pad((hair & (np.hypot(xx - yy, 2 * xy) > 0.2 * (xx + yy)))[2:-2, 2:-2], 2).astype(np.uint8)
 
     def follow(point: np.ndarray, heading: np.ndarray) -> list[np.ndarray]:
         path: list[np.ndarray] = []
-        while len(path) < 70 and free[round(point[1]), round(point[0])]:
-            step = flow[round(point[1]), round(point[0])]
-            if abs(step @ heading) < 0.95:
+        while len(path) < 90 and free[pixel := (round(point[1]), round(point[0]))]:
+            step, pull = flow[pixel], downhill[pixel].clip(-1, 1)
+            if abs(step @ heading) < 0.93:
                 break
             heading = step * np.sign(step @ heading)
-            point = point + heading
+            point = point + heading + 0.25 * (pull - (pull @ step) * step)  # it keeps to the floor of its parting
             path.append(point)
         return path
 
@@ -89,12 +92,12 @@ def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
     for y, x in sorted(seeds, key=lambda seed: -depth[tuple(seed)]):
         start = np.array([x, y], np.float32)
         path = np.array([*follow(start, -flow[y, x])[::-1], start, *follow(start, flow[y, x])])
-        if len(path) > 26:
-            rank = 0.68 - 0.35 * depth[y, x] - len(path) / 400
+        if len(path) > 20:
+            rank = 0.66 - 0.35 * depth[y, x] - len(path) / 400
             found.append(
                 st.along(
                     cv2.blur(path, (1, 11), borderType=cv2.BORDER_REPLICATE), np.array([0.8, 1.5, 1.5, 0.8]), 0.9, rank
                 )
             )
-            cv2.polylines(free, [np.rint(path).astype(np.int32)], False, 0, 12)
+            cv2.polylines(free, [np.rint(path).astype(np.int32)], False, 0, 10)
     return np.concatenate(found)
