@@ -22,14 +22,14 @@ def save_clip(path, frames, times=None, sound=None, rotation=0, codec="libx264",
     """`times` are milliseconds, and `sound` a codec. The tone starts half a second in."""
     with av.open(str(path), "w", options=options) as output:
         video = output.add_stream(codec, 10, {"crf": "5", "preset": "ultrafast"} if codec == "libx264" else {})
-        video.pix_fmt, video.time_base, video.codec_context.time_base = pixels, *[Fraction(1, 1000)] * 2
+        video.cctx.pix_fmt, video.time_base, video.cctx.time_base = pixels, *[Fraction(1, 1000)] * 2
         output.metadata["location"] = "+48.8577+002.2950/"
         if rotation:
             video.set_display_rotation(rotation)
         audio = sound and output.add_stream(sound, 48_000, layout="mono")
         for index, pixels in enumerate(frames):
             if not index:
-                video.height, video.width = pixels.shape[:2]
+                video.cctx.height, video.cctx.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24")
             frame.pts, frame.time_base = times[index] if times else 100 * index, Fraction(1, 1000)
             for packet in video.encode(frame):

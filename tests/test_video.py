@@ -34,6 +34,14 @@ def test_frames_timestamps_and_sound_are_kept(command, format_, times):
     assert b"48.8577" not in Path(f"b.{format_}").read_bytes()
 
 
+@pytest.mark.parametrize("format_", ["mp4", "mkv"])
+def test_a_tag_that_is_not_utf8_does_no_harm(command, format_):
+    save_clip(clip := Path(f"a.{format_}"), FRAMES)
+    assert b"Lavf" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert command("extract", clip, "-o", "b.mp4")[0] == 0 and numbers(played("b.mp4")) == list(range(10))
+
+
 def test_sound_that_the_format_cannot_hold_is_converted(command):
     save_clip("a.mkv", FRAMES, sound="pcm_s16le")
     assert command("extract", "a.mkv", "--format", "mp4")[0] == 0

@@ -25,17 +25,21 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     if not path.stat().st_size:
         raise LineworkError(f"{path}: the file is empty")
     try:
-        with av.open(f"file:{path}", container_options=_ONLY_THE_FILE, metadata_errors="ignore") as container:
+        with av.open(f"file:{path}", container_options=_ONLY_THE_FILE) as container:
             stream = container.streams.best("video")
-            if not isinstance(stream, av.VideoStream) or not stream.codec_context:
+            if not isinstance(stream, av.VideoStream) or not stream.cctx:
                 raise LineworkError(f"{path}: holds no video that linework reads")
             yield container, stream
     except av.FFmpegError as error:
         raise LineworkError(f"{path}: damaged, or not a video that linework reads ({error.strerror})") from None
 
 
+def _fraction(ratio: av.AVRational) -> Fraction | None:
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else None
+
+
 def _decoder(stream: av.VideoStream) -> av.VideoCodecContext:
-    decoder = stream.codec_context
+    decoder = stream.cctx
     # FFmpeg's own VP8 and VP9 decoders drop transparency.
     library = {"vp8": "libvpx", "vp9": "libvpx-vp9"}.get(decoder.name)
     if library and {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode") == "1":
@@ -51,13 +55,13 @@ class VideoFile:
             if not (first := next(container.decode(stream), None)):
                 raise LineworkError(f"{path}: holds no frames")
             matrix = first.side_data.get("DISPLAYMATRIX")
-            rate = Fraction(stream.guessed_rate or stream.average_rate or 25)
+            rate = _fraction(stream.guessed_rate or stream.average_rate) or Fraction(25)
             self.facts = Facts(
-                time_base=Fraction(stream.time_base or 1 / rate),
+                time_base=_fraction(stream.time_base) or 1 / rate,
                 rate=rate,
                 frames=stream.frames or round((container.duration or 0) / av.time_base * rate),
                 display=struct.unpack("9i", bytes(matrix)) if matrix else None,
-                pixel_aspect=stream.sample_aspect_ratio,
+                pixel_aspect=_fraction(stream.sample_aspect_ratio),
             )
             self.has_sound = bool(container.streams.audio)
 
@@ -74,7 +78,7 @@ class VideoFile:
                     raise LineworkError(f"{self.path}: damaged or cut short at {reached:.1f} s")
                 if (time := packet.dts if packet.pts is None else packet.pts) is not None and packet.time_base:
                     reached = max(reached, float((time + (packet.duration or 0)) * packet.time_base))
-                if hear and packet.stream.type == "audio":
+                if hear and isinstance(packet.stream, av.AudioStream):
                     hear(packet)
                 for frame in decoder.decode(packet) if packet.stream is stream else ():
                     if frame.is_corrupt:

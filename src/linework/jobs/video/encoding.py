@@ -42,7 +42,7 @@ _CONTAINERS = {
     "mov": _Container(
         "mov",
         _H264,
-        _Codec("prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"}),
+        _Codec("prores_ks", "yuva444p10le", {"profile": "4444", "qmin": "4", "qmax": "4"}),
         ("aac", "mp3", "ac3", "alac", "pcm"),
         "aac",
         True,
@@ -70,7 +70,7 @@ def _palette_frame(ink: np.ndarray, background: Background) -> av.VideoFrame:
     else:
         indices = cv2.convertScaleAbs(on_background(ink, background), alpha=1 / 17)
         palette[:16, 1:] = np.arange(0, 256, 17)[:, None]
-    return av.VideoFrame.from_ndarray((indices, palette), "pal8")  # type: ignore[arg-type]
+    return av.VideoFrame.from_ndarray((indices, palette), "pal8")
 
 
 class Encoder:
@@ -86,11 +86,11 @@ class Encoder:
         self._output.metadata["comment"] = stamp
         stream = self._output.add_stream(codec.name, Fraction(facts.rate).limit_denominator(1001), codec.options)
         assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt, stream.time_base, stream.codec_context.time_base = codec.pixels, *[facts.time_base] * 2
+        stream.cctx.pix_fmt, stream.time_base, stream.cctx.time_base = codec.pixels, *[facts.time_base] * 2
         if self._display:
             stream.set_display_matrix(self._display)
         if facts.pixel_aspect and facts.display == self._display:
-            stream.codec_context.sample_aspect_ratio = facts.pixel_aspect
+            stream.cctx.sample_aspect_ratio = facts.pixel_aspect
         self._stream, self._shape = stream, (0, 0)
         self._durations: dict[int, int] = {}
         self._early: list[av.Packet] = []  # sound that comes before the first frame has set the size
@@ -99,17 +99,18 @@ class Encoder:
         """Adds these sound tracks, copied where the format takes their codec, and gives the way to feed them."""
         copied: dict[int, av.AudioStream] = {}
         encoded: dict[int, Any] = {}
-        for track in (track for track in tracks if self._kind.sound and track.codec_context):
-            if track.codec_context.codec.canonical_name.startswith(self._kind.copies):
+        for track in (track for track in tracks if self._kind.sound and track.cctx):
+            if track.cctx.codec.canonical_name.startswith(self._kind.copies):
                 new = copied[track.index] = self._output.add_stream_from_template(track, opaque=True)
             else:
-                layout = _LAYOUTS.get(track.channels, "stereo")
+                layout = _LAYOUTS.get(track.cctx.channels, "stereo")
                 encoded[track.index] = self._output.add_stream(str(self._kind.sound), 48_000, layout=layout)
                 new = encoded[track.index]
-                new.bit_rate = 80_000 * new.layout.nb_channels
+                new.cctx.bit_rate = 80_000 * new.cctx.layout.nb_channels
             new.metadata["language"] = track.language or "und"
 
         def hear(packet: av.Packet) -> None:
+            assert packet.stream
             if (stream := encoded.get(packet.stream.index)) is not None:
                 for sound in [*packet.decode(), *[None] * (not packet.size)]:  # an empty packet ends the track
                     self._mux(stream.encode(sound))
@@ -136,7 +137,7 @@ class Encoder:
         if self._codec.even:
             ink = np.pad(ink, [(0, side % 2) for side in ink.shape])
         if not any(self._shape):
-            self._shape, (self._stream.height, self._stream.width) = shape, ink.shape
+            self._shape, (self._stream.cctx.height, self._stream.cctx.width) = shape, ink.shape
         if shape != self._shape:
             sizes = (" x ".join(map(str, each[::-1])) for each in (shape, self._shape))
             raise LineworkError("frame {} is {}, and those before it are {}".format(frame.name, *sizes))
