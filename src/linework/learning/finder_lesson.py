@@ -35,7 +35,7 @@ def finding_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
         "lines": 3 * entropy(lines, true_lines),
         "overlap": 0.8 * missed.mean(),
         "gaps": 1.5 * _dips(heat, true_lines),
-        "solid": 0.7 * entropy(solid, true_solid),
+        "solid": 1.2 * entropy(solid, true_solid),
         "ink": 2 * entropy(ink, true_ink, near) + 3 * (near * (ink.sigmoid() - true_ink).abs()).mean(),
     }
 

@@ -76,6 +76,21 @@ def _glossy(rng: Generator, picture: np.ndarray, sheet: Sheet) -> np.ndarray:
     return paint.over(cv2.convertScaleAbs(picture, alpha=0.6, beta=130), shine * rng.uniform(0.3, 0.9), picture)
 
 
+def _with_sheen(rng: Generator, picture: np.ndarray, flats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The picture with soft light on its black areas, and where those are: like hair, each is filled as a whole."""
+    black = cv2.compare(np.maximum.reduce(cv2.split(flats)), 56, cv2.CMP_LT)
+    if rng.random() < 0.5:
+        return picture, black
+    sheen = paint.clouds(rng, black.shape, rng.uniform(25, 90)).clip(0, 2) * black * np.float32(rng.uniform(0.05, 0.17))
+    return cv2.add(picture, cv2.merge([cv2.convertScaleAbs(sheen)] * 3)), black
+
+
+def _scenery(rng: Generator, shape: tuple[int, ...], paintings: list[np.ndarray]) -> np.ndarray:
+    return (
+        paint.clutter(rng, shape) if rng.random() < 0.22 else paint.backdrop(rng, shape, paintings, rng.uniform(0.5, 2))
+    )
+
+
 def _contrast(strokes: np.ndarray, picture: np.ndarray) -> np.ndarray:
     """How far the colours on the two sides of each segment differ."""
     return np.abs(st.under(strokes, picture, 2.5).astype(np.float32) - st.under(strokes, picture, -2.5)).max(axis=1)
@@ -104,17 +119,18 @@ def with_outlines(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> 
         if rng.random() < 0.2:  # colouring that strays over the lines
             picture = np.roll(picture, rng.integers(-3, 4, 2), (0, 1))
     picture, shadow_edges = shaded(rng, picture, outlined=True)
+    picture, black = _with_sheen(rng, picture, sheet.picture)
     if rng.random() < 0.3:
         picture = _glossy(rng, picture, sheet)
     if rng.random() < 0.65:
-        picture = paint.over(
-            picture, sheet.figure / np.float32(255), paint.backdrop(rng, shape, paintings, rng.uniform(0.5, 2))
-        )
+        picture = paint.over(picture, sheet.figure / np.float32(255), _scenery(rng, shape, paintings))
         shadow_edges = shadow_edges[st.under(shadow_edges, sheet.figure) > 0]
     picture = paint.over(_line_colour(rng, picture), cover, picture)
     picture = paint.over(paint.flat(rng.uniform(0, 30, 3), shape), sheet.solid / np.float32(255), picture)
     shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(sheet.ink | sheet.solid, disc(2))) < 60]
-    return replace(sheet, picture=picture, strokes=np.concatenate([sheet.strokes, shadow_edges]))
+    return replace(
+        sheet, picture=picture, strokes=np.concatenate([sheet.strokes, shadow_edges]), hair=black & sheet.figure
+    )
 
 
 def painted_out(sheet: Sheet) -> np.ndarray:
@@ -123,7 +139,7 @@ def painted_out(sheet: Sheet) -> np.ndarray:
     return _spread(sheet.picture, ~line)
 
 
-def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
+def without_outlines(rng: Generator, sheet: Sheet, scenery: bool = False) -> Sheet:
     """Lineless art from `sheet.picture`, which has no lines. Strokes inside one colour stay as faint marks."""
     shape, strokes = sheet.ink.shape, sheet.strokes.copy()
     picture = paint.over(paint.flat(rng.uniform(0, 40, 3), shape), sheet.solid / np.float32(255), sheet.picture)
@@ -132,6 +148,11 @@ def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
     strokes[:, st.WIDTH] = 1.2 + np.minimum(contrast / 120, 1) * 0.7
     marks = st.inked(strokes[contrast < 14], shape, softness=rng.uniform(1, 2.5))
     picture, shadow_edges = shaded(rng, picture, outlined=False)
+    picture, black = _with_sheen(rng, picture, sheet.picture)
+    if scenery:  # but no painting, which is lineless art itself and would want lines
+        cover = cv2.GaussianBlur(sheet.figure, (0, 0), 0.6) / np.float32(255)
+        picture = paint.over(picture, cover, _scenery(rng, shape, []))
+        shadow_edges, black = shadow_edges[st.under(shadow_edges, sheet.figure) > 0], black & sheet.figure
     on_dark = cv2.compare(cv2.blur(np.maximum.reduce(cv2.split(picture)), (5, 5)), rng.uniform(40, 100), cv2.CMP_LT)
     picture = paint.over(cv2.merge([on_dark] * 3), marks * rng.uniform(0.15, 0.6), picture)
     if rng.random() < 0.12:  # a night scene
@@ -139,4 +160,5 @@ def without_outlines(rng: Generator, sheet: Sheet) -> Sheet:
     ink = to_bytes(st.inked(strokes, shape))
     shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(ink, disc(2))) < 60]
     strokes = np.concatenate([strokes, shadow_edges])
-    return replace(sheet, picture=picture, strokes=strokes, ink=ink, spared=np.zeros_like(ink))
+    spared = sheet.spared if scenery else np.zeros_like(ink)
+    return replace(sheet, picture=picture, strokes=strokes, ink=ink, spared=spared, hair=black)

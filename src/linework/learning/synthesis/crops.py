@@ -9,7 +9,7 @@ from numpy.random import Generator
 from linework.learning.synthesis import strokes as st
 from linework.learning.synthesis.scenes import SHAPE, Scene, Scenes
 
-_CROPS_PER_SCENE = 28
+_CROPS_PER_SCENE = 22
 
 
 class SceneStream:

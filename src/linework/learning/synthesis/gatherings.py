@@ -24,7 +24,7 @@ class Sitter:
 
 def _surroundings(rng: Generator, pictures: list[np.ndarray]) -> np.ndarray:
     if rng.random() < 0.2:
-        return staging.clutter(rng, SHAPE)
+        return paint.clutter(rng, SHAPE)
     picture = pictures[rng.integers(len(pictures))]
     side = round(min(picture.shape[:2]) * paint.log_uniform(rng, 0.2, 1))
     top, left = (rng.integers(length - side + 1) for length in picture.shape[:2])

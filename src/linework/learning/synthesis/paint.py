@@ -69,6 +69,24 @@ def unlined(picture: np.ndarray, radius: int = 3) -> np.ndarray:
     return cv2.medianBlur(closed, 5)
 
 
+def clutter(rng: Generator, shape: Shape) -> np.ndarray:
+    """Patches of every size, which is roughly what foliage and rooms look like out of focus."""
+    palette = colours(rng, 4)
+    picture = flat(palette[0], shape)
+    count = int(log_uniform(rng, 20, 900))
+    for size, x, y, shade, kind in zip(np.sort(rng.random(count)), *rng.random((4, count)), strict=True):
+        centre, radius = np.array([x * shape[1], y * shape[0]], int), int(3 / (size + 0.001) ** 0.6)
+        colour = (palette[int(x * 2 + y * 2)] * (0.25 + 1.2 * shade)).tolist()
+        if kind < 0.8:
+            cv2.ellipse(picture, centre, (radius, radius // 2 + 1), kind * 900, 0, 360, colour, -1)
+        else:
+            cv2.rectangle(picture, centre, centre + np.array([radius, 4 * radius]), colour, -1)
+    if rng.random() < 0.6:  # leaves, grass or gravel
+        speckle = sum(clouds(rng, shape, cell) for cell in (rng.uniform(2, 5), rng.uniform(5, 14)))
+        picture = lit(picture, np.exp(speckle * clouds(rng, shape, 110).clip(0, 1) * rng.uniform(0.2, 0.8)))
+    return cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.7, 5))
+
+
 def backdrop(rng: Generator, shape: Shape, paintings: list[np.ndarray], blur: float) -> np.ndarray:
     """Something to stand behind a figure, and to go undrawn."""
     if rng.random() < 0.18:  # a cut-out figure

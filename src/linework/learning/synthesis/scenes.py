@@ -68,7 +68,7 @@ def _darkness_rank(sheet: Sheet) -> np.ndarray:
     light = cv2.medianBlur(light, 5)
     if sheet.hair.any():
         hair = cv2.compare(sheet.hair, 127, cv2.CMP_GT)
-        evened = cv2.divide(cv2.blur(light & hair, (99, 99)), cv2.blur(hair, (99, 99)), scale=255)
+        evened = cv2.divide(cv2.blur(light & hair, (99, 99)), cv2.blur(hair, (99, 99)), scale=215)
         light = cv2.copyTo(evened, hair, light)
     return cv2.add(cv2.convertScaleAbs(light, alpha=1.15, beta=88), sheet.spared // 2)
 
@@ -141,7 +141,7 @@ class Scenes:
         return colouring.with_outlines(rng, shapes.scene(rng, SHAPE), self._backdrops)
 
     def _lineless_shapes(self, rng: Generator) -> Sheet:
-        return colouring.without_outlines(rng, shapes.scene(rng, SHAPE))
+        return colouring.without_outlines(rng, shapes.scene(rng, SHAPE), scenery=rng.random() < 0.4)
 
     def _portrait(self, rng: Generator) -> Sheet:
         sheet = self._library.portraits[rng.integers(len(self._library.portraits))]

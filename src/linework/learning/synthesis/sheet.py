@@ -16,7 +16,7 @@ class Sheet:
     solid: np.ndarray  # (H, W) uint8: the artist's solid blacks
     figure: np.ndarray  # (H, W) uint8: 0 on the background
     spared: np.ndarray  # (H, W) uint8: 255 where darkness is no reason for solid black, as on skin or a backdrop
-    hair: np.ndarray  # (H, W) uint8: 255 on hair, which is inked solid as a whole or not at all
+    hair: np.ndarray  # (H, W) uint8: 255 on hair and the like, which is inked solid as a whole or not at all
 
     @property
     def planes(self) -> tuple[np.ndarray, ...]:

@@ -58,24 +58,6 @@ def _dressed(rng: Generator, picture: np.ndarray, original: np.ndarray) -> np.nd
     return paint.over(dyed, cv2.blur(cv2.dilate(white, disc(1)), (3, 3)) / np.float32(255), picture)
 
 
-def clutter(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
-    """Patches of every size, which is roughly what foliage and rooms look like out of focus."""
-    palette = paint.colours(rng, 4)
-    picture = paint.flat(palette[0], shape)
-    count = int(paint.log_uniform(rng, 20, 900))
-    for size, x, y, shade, kind in zip(np.sort(rng.random(count)), *rng.random((4, count)), strict=True):
-        centre, radius = np.array([x * shape[1], y * shape[0]], int), int(3 / (size + 0.001) ** 0.6)
-        colour = (palette[int(x * 2 + y * 2)] * (0.25 + 1.2 * shade)).tolist()
-        if kind < 0.8:
-            cv2.ellipse(picture, centre, (radius, radius // 2 + 1), kind * 900, 0, 360, colour, -1)
-        else:
-            cv2.rectangle(picture, centre, centre + np.array([radius, 4 * radius]), colour, -1)
-    if rng.random() < 0.6:  # leaves, grass or gravel
-        speckle = sum(paint.clouds(rng, shape, cell) for cell in (rng.uniform(2, 5), rng.uniform(5, 14)))
-        picture = paint.lit(picture, np.exp(speckle * paint.clouds(rng, shape, 110).clip(0, 1) * rng.uniform(0.2, 0.8)))
-    return cv2.GaussianBlur(picture, (0, 0), paint.log_uniform(rng, 0.7, 5))
-
-
 def _with_stray_hairs(rng: Generator, picture: np.ndarray, sheet: Sheet) -> np.ndarray:
     """Wisps that stand off the head. The outline stays smooth."""
     rim = np.argwhere(cv2.morphologyEx(sheet.figure, cv2.MORPH_GRADIENT, None)[: len(picture) * 3 // 5] > 100)
@@ -140,6 +122,19 @@ def _turned(rng: Generator, sheet: Sheet, head: props.Head) -> Sheet:
     return replace(sheet, picture=paint.lit(sheet.picture, np.exp(light)))
 
 
+def _with_darker_skin(rng: Generator, sheet: Sheet) -> Sheet:
+    """Few sitters have skin as dark as hair, and it must never be inked solid."""
+    red, green, blue = cv2.split(sheet.picture)
+    skin = cv2.addWeighted(red, 16, cv2.max(green, blue), -16, -60) & sheet.figure & ~sheet.hair
+    usual = np.array(cv2.mean(sheet.picture, skin)[:3]) + 1
+    wanted = rng.uniform(50, 120) * np.array([1, 0.74, 0.65]) ** rng.uniform(0.7, 1.4)
+    curve = wanted * (np.arange(256)[:, None] / usual) ** rng.uniform(1, 2)
+    darker = cv2.LUT(sheet.picture, curve.clip(0, 255).astype(np.uint8)[None])
+    skin = cv2.blur(cv2.morphologyEx(skin, cv2.MORPH_CLOSE, disc(1)), (3, 3))
+    dimmed = paint.lit(sheet.picture, 1 - cv2.blur(sheet.hair, (5, 5)) * np.float32(0.6 / 255))
+    return replace(sheet, picture=paint.over(darker, skin / np.float32(255), dimmed))
+
+
 def posed(rng: Generator, sheet: Sheet) -> Sheet:
     """A whole studio portrait with other hair and clothes, and in another pose."""
     if not (head := props.Head.of(sheet)):
@@ -153,6 +148,7 @@ def posed(rng: Generator, sheet: Sheet) -> Sheet:
     rim[round(head.centre.imag + 1.8 * abs(head.across)) :] = 0
     pale = cv2.addWeighted(sheet.picture[..., 2], 4, rim, 0, -520)
     sheet = replace(sheet, figure=cv2.subtract(sheet.figure, cv2.min(pale, rim)))
+    sheet = _with_darker_skin(rng, sheet) if rng.random() < 0.22 else sheet
     odds = {props.with_collar: 0.4, props.with_glasses: 0.2, props.with_loose_hair: 0.45, props.with_hat: 0.1}
     for dress, chance in odds.items():
         sheet = dress(rng, sheet, head) if rng.random() < chance else sheet
@@ -164,7 +160,7 @@ def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
     shape, picture = sheet.ink.shape, restyled(rng, sheet.picture, sheet.hair)
     if (kind := rng.random()) < 0.88:
         blur = paint.log_uniform(rng, 0.7, 7)
-        behind = clutter(rng, shape) if kind < 0.45 else paint.backdrop(rng, shape, paintings, blur)
+        behind = paint.clutter(rng, shape) if kind < 0.45 else paint.backdrop(rng, shape, paintings, blur)
         cover = cv2.GaussianBlur(cv2.erode(sheet.figure, disc(1)), (0, 0), paint.log_uniform(rng, 0.5, 2.5))
         picture = paint.over(picture, cover / np.float32(255), behind)
     if rng.random() < 0.4:
