@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from linework.drawing import flow
+from linework.drawing.redrawing import redrawn
 from linework.drawing.tiling import tiled
 
 _SQUARE = np.ones((5, 5), np.uint8)
@@ -15,6 +16,8 @@ _LOWEST_CREST, _LOWEST_HEAT = 3, 16
 _UNSURE_TO_SURE = (88, 112)  # the mean heat of all crests, which sets the next two
 _LEVEL = (16, 48)  # above which support counts
 _EVIDENCE = (600, 300)  # the support that a stroke needs in all
+_RAGGED = (130, 145)  # the mean sharpness of a picture's strokes, up to which any are redrawn
+_RAGGEDNESS = np.interp(np.arange(256), (90, 130), (255, 0))  # by the sharpest crest nearby
 _LIGHT, _DARK, _WHISKER = 70, 55, 50  # grey levels of a light line and of its ground, and its least area
 _TILE, _HALO, _BAND = 1280, 48, 2**21
 
@@ -45,7 +48,7 @@ def _combed(heat: np.ndarray) -> np.ndarray:
 
 
 def _crests(heat: np.ndarray) -> np.ndarray:
-    """(2, H, W) uint8: how far each pixel stands above its surroundings, and their level.
+    """(3, H, W) uint8: how far each pixel stands above its surroundings, their level, and how sharply.
 
     Crests are sharp where the finder is sure, and combed where it is not.
     """
@@ -57,7 +60,7 @@ def _crests(heat: np.ndarray) -> np.ndarray:
     smooth = cv2.addWeighted(combed, _GAIN, cv2.GaussianBlur(combed, (7, 7), 1.5), -_GAIN, 0, dtype=cv2.CV_8U)
     crest = cv2.add(cv2.multiply(sharp, sure, scale=1 / 255), cv2.multiply(smooth, ~sure, scale=1 / 255))
     echo = cv2.compare(crest, cv2.multiply(cv2.dilate(crest, np.ones((9, 9), np.uint8)), _ECHO), cv2.CMP_LT)
-    return np.stack([crest & ~echo, spread])
+    return np.stack([crest & ~echo, spread, sharp])
 
 
 def guide(heat: np.ndarray) -> np.ndarray:
@@ -65,7 +68,7 @@ def guide(heat: np.ndarray) -> np.ndarray:
 
     A faint crest is kept while it leads on from a sure one, which keeps strokes whole and drops specks.
     """
-    crest, spread = tiled(lambda windows, *_: _crests(windows[0]), [heat], _TILE, _HALO)
+    crest, spread, sharp = tiled(lambda windows, *_: _crests(windows[0]), [heat], _TILE, _HALO)
     band = cv2.compare(crest, _LOWEST_CREST, cv2.CMP_GT) & cv2.compare(spread, _LOWEST_HEAT, cv2.CMP_GT)
     if not band.any():
         return band
@@ -74,7 +77,16 @@ def guide(heat: np.ndarray) -> np.ndarray:
     band &= cv2.compare(spread, sure, cv2.CMP_GT)
     # A sharp crest counts for more than a high plateau, which is only texture.
     kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -sure), evidence)
-    return cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept
+    return _neatened(cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept, spread, sharp)
+
+
+def _neatened(lines: np.ndarray, spread: np.ndarray, sharp: np.ndarray) -> np.ndarray:
+    """The lines, redrawn where their crests are blunt. A picture with few of those is spared the time."""
+    if not (share := float(np.interp(cv2.mean(sharp, cv2.compare(lines, 200, cv2.CMP_GT))[0], _RAGGED, (1, 0)))):
+        return lines
+    neat = tiled(lambda windows, *_: redrawn(*windows)[None], [lines, spread], _TILE, _HALO)[0]
+    ragged = cv2.LUT(cv2.blur(cv2.dilate(sharp, _SQUARE), (5, 5)), (_RAGGEDNESS * share).astype(np.uint8))
+    return cv2.add(cv2.multiply(neat, ragged, scale=1 / 255), cv2.multiply(lines, ~ragged, scale=1 / 255))
 
 
 def _with_light_lines(heat: np.ndarray, colour: np.ndarray) -> np.ndarray:

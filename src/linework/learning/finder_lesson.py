@@ -51,7 +51,10 @@ class FinderLesson(Lesson):
 
     def find(self, batch: Batch) -> Tensor:
         picture = batch["picture"].permute(0, 3, 1, 2).float()
-        return self.finder(picture, self.surveyor(batch["survey"]), batch["controls"][..., None, None]).float()
+        picture_kind = self.surveyor(batch["survey"]).float()
+        # The survey can mistake a picture's kind, so the finder learns to trust what it sees over what it is told.
+        context = picture_kind.lerp(picture_kind.roll(1, 0).detach(), batch["doubt"].view(-1, 1, 1, 1))
+        return self.finder(picture, context, batch["controls"][..., None, None]).float()
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         return finding_losses(self.find(batch), batch)

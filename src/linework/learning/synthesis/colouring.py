@@ -111,7 +111,7 @@ def _hairlines(rng: Generator, sheet: Sheet) -> tuple[Sheet, np.ndarray]:
 def with_outlines(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
     """The drawing's own ink, or hairlines, over `sheet.picture`, which holds flat colours."""
     shape, picture = sheet.ink.shape, sheet.picture
-    if rng.random() < 0.3:
+    if rng.random() < 0.36:
         sheet, cover = _hairlines(rng, sheet)
         picture = cv2.GaussianBlur(picture, (0, 0), 0.6)
     else:

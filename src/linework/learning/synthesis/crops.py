@@ -56,13 +56,14 @@ def any_detail(rng: Generator) -> float:
 
 
 def finder_example(rng: Generator, layers: np.ndarray, survey: np.ndarray, detail: float) -> dict[str, np.ndarray]:
-    """picture (S, S, 3) uint8, survey, controls (2,), and target (3, S, S) uint8: centre lines, solids, own ink."""
+    """picture (S, S, 3) uint8, survey, doubt, controls (2,), and target (3, S, S) uint8: lines, solids, own ink."""
     fill = rng.random()
     heat, rank, ink, solid, solid_rank, darkness = np.ascontiguousarray(layers[..., 3:].transpose(2, 0, 1))
     dark = ((fill * 255 - darkness.astype(np.float32)) * 32 + 128).clip(0, 255).astype(np.uint8)
     return {
         "picture": recoloured(rng, np.ascontiguousarray(layers[..., :3])),
         "survey": survey,
+        "doubt": np.array(rng.uniform(0.3, 1) * (rng.random() < 0.25), np.float32),
         "controls": np.array([detail, fill], np.float32),
         "target": np.stack([heat * (rank <= detail * 255), np.maximum(solid * (solid_rank <= fill * 255), dark), ink]),
     }

@@ -1,0 +1,86 @@
+"""Goes over a ragged guide as an inker would: one smooth line for each stroke, carried across small gaps.
+
+It keeps to OpenCV, since loading scikit-image for its thinning would take longer than a whole drawing.
+"""
+
+import cv2
+import numpy as np
+
+# A pixel's eight neighbours as the bits of a byte, anticlockwise from the right.
+_BITS = np.array([[8, 4, 2], [16, 0, 1], [32, 64, 128]], np.float32)
+_RING = np.arange(256)[:, None] >> np.arange(8) & 1 > 0
+_ARMS = (~_RING[:, ::2] & (_RING[:, 1::2] | np.roll(_RING[:, ::2], -1, axis=1))).sum(axis=1)  # strokes that leave it
+
+_THINNINGS, _SMOOTHINGS = 4, 14
+_SPUR = 5  # an end this near a junction is only a burr
+_REACH = 13  # how far an end may be carried on
+_HEAT_TO_END, _HEAT_TO_SIDE = 16, 62  # the least on the way; joining every side would make a net of hair
+_TURNS = np.exp(1j * np.radians([0, -16, 16]))
+
+
+def _survivors(ring: np.ndarray) -> np.ndarray:
+    """Which neighbourhoods keep their pixel in one pass of Guo and Hall's thinning (1989)."""
+    pairs = np.minimum(*((ring[:, 1::2] | np.roll(ring[:, ::2], shift, axis=1)).sum(axis=1) for shift in (0, -1)))
+    exposed = ~((ring[:, 1] | ring[:, 2] | ~ring[:, 7]) & ring[:, 0])
+    return np.uint8(1) - ((_ARMS == 1) & (pairs >= 2) & (pairs <= 3) & exposed)
+
+
+_PASSES = [_survivors(np.roll(_RING, shift, axis=1)) for shift in (0, 4)]
+
+
+def _neighbourhoods(mask: np.ndarray) -> np.ndarray:
+    return cv2.filter2D(mask, -1, _BITS, borderType=cv2.BORDER_CONSTANT)
+
+
+def _pixels(plane: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The plane's rows and columns that are nearest to complex places."""
+    x, y = (np.rint(part).astype(np.int32) for part in (places.real, places.imag))
+    return y.clip(0, plane.shape[0] - 1), x.clip(0, plane.shape[1] - 1)
+
+
+def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    """Points from each end straight on to a stroke just ahead, unless the heat rules one out between."""
+    headings = (tips - behind) / (abs(tips - behind) + 1e-6)
+    rays = tips[:, None, None] + (headings[:, None] * _TURNS)[..., None] * np.arange(3, _REACH + 1)
+    ends = np.zeros_like(skeleton)
+    ends[_pixels(ends, tips)] = 1
+    ahead = _pixels(heat, rays)
+    least = np.minimum.accumulate(heat[ahead], axis=2)
+    met = (cv2.dilate(skeleton, None)[ahead] > 0) & (least >= _HEAT_TO_SIDE)
+    met |= (cv2.dilate(ends, np.ones((4, 4), np.uint8))[ahead] > 0) & (least >= _HEAT_TO_END)
+    steps = np.where(met.any(axis=2), met.argmax(axis=2) + 4, np.inf)
+    which = np.flatnonzero(met.any(axis=(1, 2)))
+    turn = (steps + 6 * abs(_TURNS - 1))[which].argmin(axis=1)
+    spans = headings[which] * _TURNS[turn] * steps[which, turn]
+    return (tips[which, None] + spans[:, None] * np.linspace(0, 1, 2 * _REACH)).ravel()
+
+
+def redrawn(guide: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    """Both are (H, W) uint8, as is the result."""
+    skeleton = cv2.threshold(cv2.GaussianBlur(guide, (3, 3), 0.65), 95, 1, cv2.THRESH_BINARY)[1]
+    for survivors in _PASSES * _THINNINGS:
+        skeleton &= cv2.LUT(_neighbourhoods(skeleton), survivors)
+    # A walk round the skeleton goes along each stroke and back, which puts its points in order.
+    if not (walks := cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]):
+        return skeleton
+    x, y = np.concatenate(walks)[:, 0].T
+    arms = _ARMS[_neighbourhoods(skeleton)[y, x]]
+    is_tip = (arms == 1) & (np.convolve(np.pad(arms > 2, _SPUR), np.ones(2 * _SPUR + 1), "valid") == 0)
+    lengths = np.array([len(walk) for walk in walks])
+    stops = np.cumsum(lengths)
+    is_free = (arms <= 2) & ~is_tip
+    is_free[stops - 1] = is_free[stops - lengths] = False
+    points, pull = (x + 1j * y).astype(np.complex64), is_free[1:-1] / np.float32(3)
+    for _ in range(_SMOOTHINGS):
+        points[1:-1] += np.diff(points, 2) * pull
+
+    tips = np.flatnonzero(is_tip)
+    walk = np.searchsorted(stops, tips, side="right")
+    behind = stops[walk] - lengths[walk] + (tips - stops[walk] + 6) % lengths[walk]
+    is_long = lengths[walk] >= 24
+    halfway = np.delete(points[1:] + points[:-1], stops[:-1] - 1) / 2
+    bridges = _bridges(points[tips[is_long]], points[behind[is_long]], skeleton, heat)
+    page = np.zeros((2 * guide.shape[0], 2 * guide.shape[1]), np.uint8)
+    page[_pixels(page, 2 * np.concatenate([points, halfway, bridges]))] = 255
+    fine = cv2.pyrDown(page)
+    return cv2.divide(fine, cv2.max(cv2.dilate(fine, None), 40), scale=255)
