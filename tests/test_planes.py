@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from linework.drawing import tracing
-from linework.drawing.filling import solids
+from linework.drawing.filling import filled, solids
 from linework.drawing.nib import THICKEST, tooth
 from linework.drawing.sizing import restored, working_zoom
 from linework.drawing.tiling import GRID, tiled
@@ -50,3 +50,11 @@ def test_a_doubtful_solid_is_filled_whole():
     odds[20:60, 20:60], odds[30:45, 30:45] = 220, 100
     solid = solids(odds, np.zeros_like(odds))
     assert (solid[22:58, 22:58] == 255).all() and not solid[:18].any()
+
+
+@pytest.mark.parametrize(("beside", "is_filled"), [((12, 12, 14), True), ((62, 46, 42), False)])
+def test_a_solid_spreads_over_black_but_not_over_dark_skin(beside, is_filled):
+    colour, (odds, paper) = np.full((80, 120, 3), 230, np.uint8), np.zeros((2, 80, 120), np.uint8)
+    colour[20:60, 10:70], colour[20:60, 70:110], odds[20:60, 10:70] = 44, beside, 220
+    ink = filled(paper, odds, paper, colour)
+    assert (ink[25:55, 15:65] == 255).all() and (ink[25:55, 78:105] == 255 * is_filled).all()

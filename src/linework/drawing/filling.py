@@ -8,7 +8,7 @@ from linework.drawing.tracing import backed
 
 _OPEN, _LIKELY, _FILLED, _CERTAIN = 25, 60, 115, 215
 _BLACK, _MARK = 32, 26  # grey levels: of the ground, and of a mark above it
-_AS_DARK, _PARTLY = 14, 0.06  # grey levels; the share of an area
+_AS_DARK, _TRUE_BLACK, _PARTLY = 14, 26, 0.15  # two grey levels; the share of an area
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
@@ -25,6 +25,8 @@ def _evened(odds: np.ndarray, guides: np.ndarray, light: np.ndarray) -> np.ndarr
     """The odds, raised over the rest of any area that is partly filled and is as dark throughout."""
     sure = cv2.compare(odds, _FILLED, cv2.CMP_GT)
     dark = cv2.compare(cv2.blur(light, (3, 3)), cv2.mean(light, sure)[0] + _AS_DARK, cv2.CMP_LT)
+    # Skin can be as dark as the hair beside it, so only true black overrules the finder.
+    dark &= cv2.compare(odds, _LIKELY, cv2.CMP_GT) | cv2.compare(light, _TRUE_BLACK, cv2.CMP_LT)
     areas = cv2.morphologyEx(dark & cv2.compare(guides, 100, cv2.CMP_LE), cv2.MORPH_OPEN, None)
     return cv2.max(odds, backed(areas, sure, 255 * 40, above=round(255 * _PARTLY), connectivity=4) & 180)
 

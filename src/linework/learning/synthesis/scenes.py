@@ -84,14 +84,14 @@ class Scenes:
         self._backdrops = [sheet.picture for sheet in library.paintings]
         self._labelled = [sheet for sheet in library.paintings if len(sheet.strokes)]
         self._shares: dict[Callable[[Generator], Sheet], float] = {
-            self._pair: 0.27,
+            self._pair: 0.32,
             self._pair_without_lines: 0.05,
-            self._coloured_in: 0.19,
+            self._coloured_in: 0.22,
             self._lineless: 0.03,
             self._shapes: 0.09,
             self._lineless_shapes: 0.08,
             partial(shapes.ruled, shape=SHAPE): 0.025,
-            self._portrait: 0.33 * bool(library.portraits),
+            self._portrait: 0.31 * bool(library.portraits),
             self._painting: 0.09 * bool(self._labelled),
         }
 
