@@ -13,7 +13,7 @@ from linework.drawing.tiling import GRID
 
 _MEMORY = 0.8  # the share of the past in the odds, where it is trusted
 _INK_MEMORY = 0.6  # the same for finished ink, which blurs as it is carried along
-_EASING = 0.15
+_EASING, _LOYALTY = 0.15, 0.08
 
 
 @dataclass
@@ -49,7 +49,10 @@ class _Frame(Subject):
         new = [plane.copy() for plane in planes]
         for plane, part in zip(new, find(colour[box]), strict=True):
             plane[box] = part
-        self._shot.planes[key] = _patched(planes, self._motion.mixed(self._motion.pulled(planes), new, _MEMORY), moved)
+        # A stroke that was drawn gains a little, so that one on the verge does not blink.
+        gain = cv2.multiply(planes[0], cv2.resize(self._shot.ink, planes[0].shape[::-1]), scale=_LOYALTY / 255)
+        past = self._motion.pulled([cv2.add(planes[0], gain), *planes[1:]])
+        self._shot.planes[key] = _patched(planes, self._motion.mixed(past, new, _MEMORY), moved)
         return self._shot.planes[key]
 
 

@@ -15,7 +15,7 @@ def _cuts(length: int, tile: int) -> list[tuple[int, int]]:
 
 
 def tiled(
-    network: Callable[[list[np.ndarray], int, int], np.ndarray],
+    network: Callable[[list[np.ndarray], int, int], np.ndarray | Sequence[np.ndarray]],
     images: Sequence[np.ndarray],
     tile: int,
     halo: int,
@@ -30,6 +30,8 @@ def tiled(
         y, x = max(0, top - halo), max(0, left - halo)
         windows = [_padded(image[y : bottom + halo, x : right + halo]) for image in images]
         results = network(windows, y, x)
+        if (bottom - top, right - left) == (height, width):
+            return [np.ascontiguousarray(result[:height, :width]) for result in results]
         planes = planes or [np.empty((height, width), result.dtype) for result in results]
         for plane, result in zip(planes, results, strict=True):
             plane[top:bottom, left:right] = result[top - y : bottom - y, left - x : right - x]
@@ -37,4 +39,7 @@ def tiled(
 
 
 def _padded(window: np.ndarray) -> np.ndarray:
-    return cv2.copyMakeBorder(window, 0, -window.shape[0] % GRID, 0, -window.shape[1] % GRID, cv2.BORDER_REPLICATE)
+    below, beside = (-side % GRID for side in window.shape[:2])
+    if below or beside:
+        return cv2.copyMakeBorder(window, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+    return np.ascontiguousarray(window)

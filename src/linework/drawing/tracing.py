@@ -14,8 +14,8 @@ _GAIN = 2.5  # brings a certain stroke's crest to about 200
 _ECHO = 0.16  # a crest this much weaker than one beside it is only its echo
 _LOWEST_CREST, _LOWEST_HEAT = 3, 16
 _UNSURE_TO_SURE = (88, 112)  # the mean heat of all crests, which sets the next two
-_LEVEL = (16, 48)  # above which support counts
-_EVIDENCE = (600, 300)  # the support that a stroke needs in all
+_LEVEL = (24, 48)  # above which support counts
+_EVIDENCE = (800, 300)  # the support that a stroke needs in all
 _RAGGED = (130, 145)  # the mean sharpness of a picture's strokes, up to which any are redrawn
 _RAGGEDNESS = np.interp(np.arange(256), (90, 130), (255, 0))  # by the sharpest crest nearby
 _LIGHT, _DARK, _WHISKER = 70, 55, 50  # grey levels of a light line and of its ground, and its least area
@@ -47,8 +47,8 @@ def _combed(heat: np.ndarray) -> np.ndarray:
     return cv2.resize(flow.combed(small, _COMB * agreement, angle), heat.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def _crests(heat: np.ndarray) -> np.ndarray:
-    """(3, H, W) uint8: how far each pixel stands above its surroundings, their level, and how sharply.
+def _crests(heat: np.ndarray) -> list[np.ndarray]:
+    """Three uint8 planes: how far each pixel stands above its surroundings, their level, and how sharply.
 
     Crests are sharp where the finder is sure, and combed where it is not.
     """
@@ -60,7 +60,7 @@ def _crests(heat: np.ndarray) -> np.ndarray:
     smooth = cv2.addWeighted(combed, _GAIN, cv2.GaussianBlur(combed, (7, 7), 1.5), -_GAIN, 0, dtype=cv2.CV_8U)
     crest = cv2.add(cv2.multiply(sharp, sure, scale=1 / 255), cv2.multiply(smooth, ~sure, scale=1 / 255))
     echo = cv2.compare(crest, cv2.multiply(cv2.dilate(crest, np.ones((9, 9), np.uint8)), _ECHO), cv2.CMP_LT)
-    return np.stack([crest & ~echo, spread, sharp])
+    return [crest & ~echo, spread, sharp]
 
 
 def guide(heat: np.ndarray) -> np.ndarray:

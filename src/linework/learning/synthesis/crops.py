@@ -63,7 +63,7 @@ def finder_example(rng: Generator, layers: np.ndarray, survey: np.ndarray, detai
     return {
         "picture": recoloured(rng, np.ascontiguousarray(layers[..., :3])),
         "survey": survey,
-        "doubt": np.array(rng.uniform(0.3, 1) * (rng.random() < 0.25), np.float32),
+        "doubt": np.array(rng.uniform(0.3, 1) * (rng.random() < 0.1), np.float32),
         "controls": np.array([detail, fill], np.float32),
         "target": np.stack([heat * (rank <= detail * 255), np.maximum(solid * (solid_rank <= fill * 255), dark), ink]),
     }
