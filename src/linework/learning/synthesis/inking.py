@@ -12,10 +12,9 @@ from linework.learning.synthesis import strokes as st
 from linework.learning.synthesis.crops import any_detail, corner, finder_example
 from linework.learning.synthesis.pens import PenStyle, self_reference
 from linework.learning.synthesis.scenes import Scene
-from linework.learning.synthesis.sheet import to_bytes
+from linework.learning.synthesis.sheet import OWN_RANK, to_bytes
 
 _OWN_STYLE = 0.5  # the share of crops that keep the artist's own ink
-_OWN_RANK = 0.6  # strokes from this rank up are not in the artist's own ink
 _UNMEASURED = Measures(width=2, darkness=1, tone=1, swell=0.3, solids=0)
 
 
@@ -40,7 +39,7 @@ def _unsure(rng: Generator, heat: np.ndarray) -> np.ndarray:
 def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     """The finder's inputs, and: guide, tooth, reference and drawing, each (S, S), and the drawing's `measures`."""
     pen = None if rng.random() < _OWN_STYLE else PenStyle.random(rng)
-    detail = any_detail(rng) if pen else rng.uniform(0.48, _OWN_RANK)
+    detail = any_detail(rng) if pen else rng.uniform(0.48, OWN_RANK)
     gamma = paint.log_uniform(rng, 0.7, 1.3)
 
     def drawn(top: int, left: int, grain: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from linework.learning.settings import Material
 from linework.learning.synthesis import paint, portraits
 from linework.learning.synthesis import strokes as st
 from linework.learning.synthesis.dissection import dissect
-from linework.learning.synthesis.sheet import Sheet, to_bytes
+from linework.learning.synthesis.sheet import Sheet, own_ink
 from linework.learning.synthesis.teacher import Teacher
 
 _HELD_OUT = 16  # one source in this many
@@ -61,7 +61,7 @@ def _recipes(material: Material, say: Say) -> Iterator[_Recipe]:
         picture = paint.unlined(_pixels(path))
         strokes = labeller.contours(picture) if (labeller := teacher()) else st.NO_STROKES.copy()
         strokes[:, st.RANK] *= 0.85
-        ink = to_bytes(st.inked(strokes[strokes[:, st.RANK] < 0.6], picture.shape))
+        ink = own_ink(strokes, picture.shape)
         blank = np.zeros_like(ink)
         return Sheet(picture, strokes, ink, blank, ~blank, blank, blank)
 

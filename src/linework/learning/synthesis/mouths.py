@@ -53,6 +53,6 @@ def smile(photo: np.ndarray, marks: np.ndarray, at_rest: np.ndarray) -> tuple[li
     lower *= at_rest[106, 1] - at_rest[101, 1]
     outer = []
     for edge, thickness, sign in ((inner[0], upper, 1), (inner[-1], lower, -1)):  # a smile stretches the lips thinner
-        tries = edge + np.outer(np.linspace(0.55, 1.1, 12), cv2.blur(thickness, (1, 3)))[..., None] * (0, 1)
+        tries = edge + np.outer(np.linspace(0.55, 1.1, 12), thickness)[..., None] * (0, 1)
         outer.append(tries[(sign * _under(rise, tries)).argmax()])
     return outer, inner

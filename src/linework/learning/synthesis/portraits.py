@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 from linework.drawing.faces import Face
 from linework.learning.synthesis import strokes as st
 from linework.learning.synthesis.mouths import smile
-from linework.learning.synthesis.sheet import Sheet, disc, to_bytes
+from linework.learning.synthesis.sheet import Sheet, disc, own_ink, to_bytes
 from linework.learning.synthesis.teacher import Teacher, creases, strands
 
 # Curves of the 189-point WebMorph template: points, stroke width, rank.
@@ -213,6 +213,5 @@ def portrait(photo: np.ndarray, neutral: np.ndarray, at_rest: np.ndarray, teache
     grooves = grooves[~st.under(grooves, taken) & (st.under(grooves, cv2.dilate(hair, disc(3))) == 0)]
     for extra, gap in ((contours, 4), (strands(photo, cv2.erode(hair, disc(2)) > 0), 2), (grooves, 6)):
         drawn = np.concatenate([drawn, _clear_of(extra, drawn, shape, gap)])
-    ink = to_bytes(st.inked(drawn[drawn[:, st.RANK] < 0.6], shape))
     spared = cv2.GaussianBlur(~figure | to_bytes(skin.astype(np.float32)), (0, 0), 1)
-    return Sheet(photo, drawn, ink, irises, figure, spared, hair * 255)
+    return Sheet(photo, drawn, own_ink(drawn, shape), irises, figure, spared, hair * 255)

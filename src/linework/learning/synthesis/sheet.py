@@ -7,6 +7,8 @@ import numpy as np
 
 from linework.learning.synthesis import strokes as st
 
+OWN_RANK = 0.6  # strokes from this rank up are not in a sheet's own ink
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -73,6 +75,11 @@ def _mirror(copy: int, length: int) -> tuple[int, int]:
 def to_bytes(levels: np.ndarray) -> np.ndarray:
     """0..1 to uint8."""
     return cv2.convertScaleAbs(np.maximum(levels, 0), alpha=255)
+
+
+def own_ink(strokes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The `ink` of a sheet that no artist drew."""
+    return to_bytes(st.inked(strokes[strokes[:, st.RANK] < OWN_RANK], shape))
 
 
 def disc(radius: float) -> np.ndarray:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from linework.learning.synthesis import paint, props
 from linework.learning.synthesis import strokes as st
-from linework.learning.synthesis.sheet import Sheet, disc, to_bytes
+from linework.learning.synthesis.sheet import Sheet, disc, own_ink
 
 _DIRECTIONS = 12
 
@@ -43,9 +43,10 @@ def _with_fibres(rng: Generator, picture: np.ndarray, hair: np.ndarray) -> np.nd
 
 
 def _with_fair_hair(rng: Generator, picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
+    dark = cv2.blur(cv2.medianBlur(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), 7), (5, 5)).astype(np.float32)
     tint = np.array([(1, 1, 1), (1.15, 0.95, 0.65), (1.1, 0.65, 0.45)][rng.integers(3)])
     fair = cv2.transform(picture, np.outer(tint, [*[rng.uniform(0.35, 0.6)] * 3, rng.uniform(10, 90)]))
-    return paint.over(fair, hair, picture)
+    return paint.over(fair, hair * ((150 - dark) / 70).clip(0, 1), picture)
 
 
 def _dressed(rng: Generator, picture: np.ndarray, original: np.ndarray) -> np.ndarray:
@@ -73,10 +74,9 @@ def _with_stray_hairs(rng: Generator, picture: np.ndarray, sheet: Sheet) -> np.n
 
 def restyled(rng: Generator, photo: np.ndarray, hair: np.ndarray) -> np.ndarray:
     """The sitter with other clothes, and other hair where the uint8 `hair` is dark."""
-    dark = cv2.blur(cv2.medianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), 7), (5, 5)).astype(np.float32)
     picture, hair = photo, cv2.blur(hair, (7, 7)) / np.float32(255)
     if rng.random() < 0.3:
-        picture = _with_fair_hair(rng, picture, hair * ((150 - dark) / 70).clip(0, 1))
+        picture = _with_fair_hair(rng, picture, hair)
     if rng.random() < 0.7:
         picture = _with_fibres(rng, picture, hair)
     return _dressed(rng, picture, photo) if rng.random() < 0.75 else picture
@@ -153,7 +153,7 @@ def posed(rng: Generator, sheet: Sheet) -> Sheet:
     for dress, chance in odds.items():
         sheet = dress(rng, sheet, head) if rng.random() < chance else sheet
     sheet = _turned(rng, sheet, head)
-    return replace(sheet, ink=to_bytes(st.inked(sheet.strokes[sheet.strokes[:, st.RANK] < 0.6], sheet.ink.shape)))
+    return replace(sheet, ink=own_ink(sheet.strokes, sheet.ink.shape))
 
 
 def staged(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> Sheet:
