@@ -16,14 +16,14 @@ from quality import GROUPS
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linework.drawing.reading import read
+from linework.evaluation.baselines import FILTERS
+from linework.evaluation.metrics import shared_lpips
+from linework.io.reading import read
 from linework.jobs.dataset.building import Build
 from linework.jobs.dataset.recipe import Recipe
-from linework.jobs.evaluation.filters import FILTERS
-from linework.learning.loop import Batch, Lesson, accelerator_for, fit
-from linework.learning.networks.blocks import Conv, Residual, Rise, halving
-from linework.learning.scores import shared_lpips
-from linework.learning.settings import Schedule
+from linework.models.blocks import Conv, Residual, Rise, halving
+from linework.training.config import Schedule
+from linework.training.loop import Batch, Lesson, accelerator_for, fit
 
 RUNS = Path("runs/colouring")  # what is there is not made again
 SIDE, HINTS, SCHEDULE = 256, 6, Schedule(steps=1200, batch=8, crop=96, learning_rate=2e-3)

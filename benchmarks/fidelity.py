@@ -15,8 +15,8 @@ from quality import OPEN_TESTS
 from scipy import ndimage
 
 import linework
-from linework.drawing.style import BUILT_IN
-from linework.jobs.evaluation.signature import strokes
+from linework.evaluation.signature import strokes
+from linework.style.style import BUILT_IN
 
 PICTURES = ["unpaired/anime/eileen-happy.png", "unpaired/peppercarrot-page.jpg", "faces/composites/f_white.jpg"]
 

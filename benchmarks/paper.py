@@ -9,9 +9,9 @@ from PIL import Image
 from quality import GROUPS, cases_in
 
 import linework
-from linework.jobs.evaluation.evaluate import OURS, Protocol, evaluate
-from linework.learning.settings import Material, preset_settings
-from linework.learning.training import train
+from linework.evaluation.evaluate import OURS, Protocol, evaluate
+from linework.training.config import Material, preset_settings
+from linework.training.run import train
 
 RUNS = Path("runs/paper")  # a run that is there is not trained again
 BUDGET = {"steps": 2500, "crop": 64}

@@ -9,11 +9,11 @@ import numpy as np
 from learned import learned_from
 from PIL import Image
 
-from linework.drawing.cleaning import clean
-from linework.drawing.errors import NoFaceError
-from linework.drawing.reading import read
+from linework.errors import NoFaceError
+from linework.io.reading import read
 from linework.jobs.learn import portrait_course
-from linework.learning.portrait.settings import Part, PortraitSettings
+from linework.style.cleaning import clean
+from linework.training.portrait.config import Part, PortraitSettings
 
 ARTISTS = ("sksf-a", "fs2k-1", "fs2k-2", "cuhk")
 SHORT = 120  # steps, for each run of the comparison

@@ -14,11 +14,11 @@ from torch import nn
 from torch.nn import functional
 
 import linework
-from linework.learning.loop import Lesson, accelerator_for, fit
-from linework.learning.networks.stylegan import Synthesis
-from linework.learning.portrait.face_lesson import sitters_in
-from linework.learning.portrait.views import FFHQ_ABOVE, FFHQ_UNITS, Framing, framed
-from linework.learning.settings import Schedule
+from linework.models.portrait.stylegan import Synthesis
+from linework.training.config import Schedule
+from linework.training.loop import Lesson, accelerator_for, fit
+from linework.training.portrait.views import FFHQ_ABOVE, FFHQ_UNITS, Framing, framed
+from linework.training.tasks.face_head import sitters_in
 
 RUN = Path("runs/small-stylegan")
 CHANNELS, LATENT, SIDE = (96, 96, 80, 56, 32, 16), 64, 128

@@ -13,9 +13,9 @@ from PIL import Image
 from torch.utils.flop_counter import FlopCounterMode
 
 import linework
-from linework.drawing.model import Model
-from linework.learning.networks.finder import Finder
-from linework.learning.networks.pen import Pen
+from linework.models.detector import Finder
+from linework.models.renderer import Pen
+from linework.runtime.model import Model
 
 PAGE = "open/unpaired/peppercarrot-page.jpg"
 # A child's peak memory starts from its parent's, so a small process stands between this one and the command.

@@ -3,12 +3,12 @@
 import numpy as np
 
 from linework import Style
-from linework.drawing.nib import tooth
-from linework.drawing.reference import Reference
-from linework.drawing.style import BUILT_IN_FOLDER
-from linework.learning.synthesis import strokes as st
-from linework.learning.synthesis.pens import PenStyle
-from linework.learning.synthesis.sheet import to_bytes
+from linework.runtime.inputs import tooth
+from linework.style.reference import Reference
+from linework.style.style import BUILT_IN_FOLDER
+from linework.training.synthesis import strokes as st
+from linework.training.synthesis.pens import PenStyle
+from linework.training.synthesis.sheet import to_bytes
 
 # Each style's pen, the side of the page that it is drawn on, and the radius of the solid blacks there.
 STYLES = {

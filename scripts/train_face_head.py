@@ -1,6 +1,6 @@
 """Trains the face finder's head: python scripts/train_face_head.py DATA/open runs/faces
 
-Copy RUN/face_head.safetensors to src/linework/learning to ship it. Needs the `train` extra.
+Copy RUN/face_head.safetensors to src/linework/models/portrait to ship it. Needs the `train` extra.
 """
 
 import sys
@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from linework.drawing.reading import read
-from linework.learning.loop import accelerator_for, fit
-from linework.learning.networks.dino import Dino
-from linework.learning.pairs import pictures_in
-from linework.learning.portrait.face_lesson import FaceLesson, examples, sitters_in, typical_face
-from linework.learning.settings import Schedule
+from linework.io.reading import read
+from linework.models.dino import Dino
+from linework.training.config import Schedule
+from linework.training.data.pairs import pictures_in
+from linework.training.loop import accelerator_for, fit
+from linework.training.tasks.face_head import FaceLesson, examples, sitters_in, typical_face
 
 GATHERINGS, HELD_OUT = 2400, 8
 SCHEDULE = Schedule(steps=2500, batch=12, crop=0, learning_rate=2e-3)

@@ -9,11 +9,11 @@ from pictures import ball_stroke, scene, sketch
 from PIL import Image
 
 import linework
-from linework.drawing.model import Model
-from linework.drawing.reading import read
-from linework.drawing.subject import Shared
+from linework.io.reading import read
 from linework.jobs.dataset.building import _entries
 from linework.jobs.dataset.recipe import Recipe
+from linework.pipelines.cache import Shared
+from linework.runtime.model import Model
 
 NAMES = ["a.jpg", "a.png", "train/test_1.png", '线稿 é/<b>&"x [1].png']
 

@@ -7,8 +7,8 @@ from pictures import agreement, ball_stroke, ink_of, patch, scene, sketch
 from PIL import Image, ImageDraw
 
 import linework
-from linework.drawing import model
-from linework.drawing.style import BUILT_IN
+from linework.runtime import model
+from linework.style.style import BUILT_IN
 
 
 def test_it_answers_in_kind(extractor, tmp_path):

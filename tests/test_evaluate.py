@@ -13,10 +13,10 @@ from pictures import pair, save_pairs, sketch
 from PIL import ImageOps
 
 import linework
-from linework.jobs.evaluation.fid import frechet
-from linework.jobs.evaluation.signature import strokes
-from linework.jobs.evaluation.style_scores import Example, most_unlike
-from linework.learning.scores import line_f1, page, psnr, shared_lpips
+from linework.evaluation.fid import frechet
+from linework.evaluation.metrics import line_f1, page, psnr, shared_lpips
+from linework.evaluation.signature import strokes
+from linework.evaluation.style_scores import Example, most_unlike
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
 

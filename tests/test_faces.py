@@ -5,19 +5,19 @@ import torch
 from huggingface_hub import try_to_load_from_cache
 from hypothesis import given
 from hypothesis import strategies as st
-from sitters import look_by_colour, sitters
+from portraits import look_by_colour, sitters
 
 from linework import Style
-from linework.drawing.controls import Controls
-from linework.drawing.faces import Face, _peaks, find_faces, warped
-from linework.drawing.methods.portrait import SIDE, Portrait
-from linework.drawing.model import Model
-from linework.learning.loop import accelerator_for
-from linework.learning.networks.dino import HUB_NAME, Dino
-from linework.learning.networks.face_head import FaceHead
-from linework.learning.portrait.face_lesson import true_votes
-from linework.learning.portrait.views import FaceFinder
-from linework.learning.synthesis.gatherings import Sitter, gathering
+from linework.controls import Controls
+from linework.models.dino import HUB_NAME, Dino
+from linework.models.portrait.face_head import FaceHead
+from linework.pipelines.portrait.faces import Face, _peaks, find_faces, warped
+from linework.pipelines.portrait.pipeline import SIDE, Portrait
+from linework.runtime.model import Model
+from linework.training.loop import accelerator_for
+from linework.training.portrait.views import FaceFinder
+from linework.training.synthesis.photos.composites import Sitter, gathering
+from linework.training.tasks.face_head import true_votes
 
 FACES = st.builds(
     lambda x, y, unit, tilt: Face(complex(x, y), 1j * unit * np.exp(1j * tilt)),

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement, pair, sketch
 
-from linework.drawing import flow
-from linework.drawing.firming import even_pen, firmed
+from linework.imaging import orientation
+from linework.imaging.firming import even_pen, firmed
 
 PEN = {"pen_width": 1.0, "pen_darkness": 0.9}
 
@@ -43,6 +43,6 @@ def test_sure_marks_keep_their_shape():
 def test_strands_follow_the_grain_of_a_photo(angle):
     y, x = np.indices((128, 128))
     grain = (30 + 6 * np.sin((y * np.cos(angle) - x * np.sin(angle)) / 3)).astype(np.uint8)
-    for plane in cv2.split(flow.with_strands(np.dstack([grain] * 3))[..., 4:].astype(np.float32)):
-        together, along = (each[64, 64] for each in flow.directions(flow.tensor(plane, 15)))
+    for plane in cv2.split(orientation.with_strands(np.dstack([grain] * 3))[..., 4:].astype(np.float32)):
+        together, along = (each[64, 64] for each in orientation.directions(orientation.tensor(plane, 15)))
         assert together > 0.7 and abs(np.sin(along - angle)) < 0.15

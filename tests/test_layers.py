@@ -13,9 +13,9 @@ from PIL import Image
 from psd_tools import PSDImage
 
 import linework
-from linework.drawing.finished import FORMATS
-from linework.drawing.formats.stamp import origin_of
-from linework.drawing.reading import Picture, read
+from linework.drawing import FORMATS
+from linework.io.reading import Picture, read
+from linework.io.stamp import origin_of
 
 NAMES = ["Paper", "Original", "Solid blacks", "Lines"]
 

@@ -14,12 +14,12 @@ from PIL import Image
 from test_extras import PLAIN_INSTALL
 
 import linework
-from linework.drawing.measuring import measure
-from linework.drawing.model import Model, unpacked
-from linework.drawing.survey import survey
+from linework.imaging.measuring import measure
 from linework.jobs import learn
-from linework.learning import export
-from linework.learning.commitment import tone_gap
+from linework.runtime.model import Model, unpacked
+from linework.runtime.thumbnail import survey
+from linework.training import export
+from linework.training.losses import tone_gap
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
 
@@ -29,7 +29,7 @@ def learned(tmp_path_factory, offline_hub):
     folder, said = tmp_path_factory.mktemp("learned"), []
     save_pairs(folder / "pairs", [pair(seed, 352, wash=True) for seed in range(8)])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("linework.learning.apprenticeship._CROP", 64)
+        patch.setattr("linework.training.finetuning._CROP", 64)
         learn.learn(folder / "pairs", folder / "wash.style", said.append, steps=200, device="cpu")
     return folder / "wash.style", "\n".join(said)
 

@@ -13,22 +13,22 @@ from pictures import agreement, ink_of, pair, patch, save_pairs, scene, sketch
 from PIL import Image, ImageDraw
 
 import linework
-from linework.drawing.measuring import measure
-from linework.drawing.model import Model
-from linework.drawing.nib import tooth
-from linework.learning import loop, run_folder
-from linework.learning.finder_lesson import FinderLesson
-from linework.learning.networks.finder import steered
-from linework.learning.pen_lesson import JointLesson, PenLesson
-from linework.learning.perceptual import Perceptual
-from linework.learning.quantising import feeds_of
-from linework.learning.settings import PRESETS, Schedule
-from linework.learning.synthesis import strokes
-from linework.learning.synthesis.crops import SceneStream
-from linework.learning.synthesis.dissection import dissect
-from linework.learning.synthesis.library import Library
-from linework.learning.synthesis.pens import PenStyle, self_reference
-from linework.learning.synthesis.scenes import Scenes
+from linework.imaging.measuring import measure
+from linework.models.detector import steered
+from linework.models.perceptual import Perceptual
+from linework.runtime.inputs import tooth
+from linework.runtime.model import Model
+from linework.training import loop, run_folder
+from linework.training.config import PRESETS, Schedule
+from linework.training.data.library import Library
+from linework.training.quantising import feeds_of
+from linework.training.synthesis import strokes
+from linework.training.synthesis.art.dissection import dissect
+from linework.training.synthesis.crops import SceneStream
+from linework.training.synthesis.pens import PenStyle, self_reference
+from linework.training.synthesis.scenes import Scenes
+from linework.training.tasks.detector import FinderLesson
+from linework.training.tasks.renderer import JointLesson, PenLesson
 
 SEEDS = st.integers(0, 10**6)
 

@@ -9,8 +9,8 @@ from pictures import balloon, ink_of, patch, scene, shaded_sketch, sketch
 from PIL import Image, ImageDraw
 
 import linework
-from linework.drawing.reference import Reference
-from linework.drawing.toning import unclotted
+from linework.imaging.toning import unclotted
+from linework.style.reference import Reference
 
 
 def direction(ink):

@@ -7,8 +7,8 @@ from pictures import agreement, ink_of, pair, save_pairs
 from PIL import Image, ImageOps
 
 from linework import LineworkError
-from linework.learning.pairs import pairs_in, read_pairs
-from linework.learning.registration import UNMOVED, moved, placement_of
+from linework.training.data.pairs import pairs_in, read_pairs
+from linework.training.data.registration import UNMOVED, moved, placement_of
 
 
 def read_all(folder):

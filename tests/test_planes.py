@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linework.drawing import tracing
-from linework.drawing.filling import filled, solids
-from linework.drawing.nib import THICKEST, tooth
-from linework.drawing.sizing import restored, working_zoom
-from linework.drawing.tiling import GRID, tiled
+from linework.imaging import ridges
+from linework.imaging.filling import filled, solids
+from linework.imaging.resizing import restored, working_zoom
+from linework.runtime.inputs import THICKEST, tooth
+from linework.runtime.tiling import GRID, tiled
 
 
 @given(st.integers(1, 200), st.integers(1, 200), st.integers(GRID, 120))
@@ -41,7 +41,7 @@ def test_enlarging_keeps_a_strokes_width_and_tone(zoom, tone):
 def test_a_faint_crest_is_kept_only_as_part_of_a_sure_stroke():
     heat = np.zeros((60, 200), np.float32)
     heat[15], heat[15, 80:110], heat[45, 80:90] = 520, 230, 230
-    guide = tracing.guide(cv2.GaussianBlur(heat, (0, 0), 0.9).astype(np.uint8))
+    guide = ridges.guide(cv2.GaussianBlur(heat, (0, 0), 0.9).astype(np.uint8))
     assert (guide[15] > 60).all() and not guide[30:].any()
 
 

@@ -9,24 +9,24 @@ import pytest
 import torch
 from pictures import agreement, ink_of, save_pairs
 from PIL import Image
+from portraits import look_by_colour, sitters, sitting, stylegan_checkpoint, tiny_dino
 from safetensors.torch import load_file, save_file
-from sitters import look_by_colour, sitters, sitting, stylegan_checkpoint, tiny_dino
 from test_extras import PLAIN_INSTALL
 from torch.nn import functional
 
 import linework
-from linework.drawing.faces import Face
+from linework.evaluation.metrics import shared_lpips
 from linework.jobs import learn
-from linework.learning import loop
-from linework.learning.networks import stylegan
-from linework.learning.networks.face_head import FaceHead
-from linework.learning.portrait import packing, priors
-from linework.learning.portrait.checkpoints import read_stylegan
-from linework.learning.portrait.inversion import invert
-from linework.learning.portrait.lesson import PortraitLesson, View, sketcher_for
-from linework.learning.portrait.settings import Part, PortraitSettings
-from linework.learning.portrait.views import FaceFinder
-from linework.learning.scores import shared_lpips
+from linework.models.portrait import priors, stylegan
+from linework.models.portrait.face_head import FaceHead
+from linework.models.portrait.inversion import invert
+from linework.pipelines.portrait.faces import Face
+from linework.training import loop
+from linework.training.portrait import packing
+from linework.training.portrait.checkpoints import read_stylegan
+from linework.training.portrait.config import Part, PortraitSettings
+from linework.training.portrait.views import FaceFinder
+from linework.training.tasks.portrait import PortraitLesson, View, sketcher_for
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
 TINY = (16, 16, 16, 8)  # a generator of 32 px
@@ -64,7 +64,7 @@ def stylegan_style(tmp_path_factory, offline_hub):
     checkpoint = stylegan_checkpoint(folder / "g.pt", TINY, 16)
     save_file({"smile": torch.ones(1, 16), "pose": torch.ones(1, 18, 16)}, folder / "directions.safetensors")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("linework.learning.networks.dino.Dino.load", lambda _: priors.Dino(12, 3, 2, 4))
+        patch.setattr("linework.models.dino.Dino.load", lambda _: priors.Dino(12, 3, 2, 4))
         return learned(folder, 30, prior=checkpoint, directions=folder / "directions.safetensors", inversion_steps=3)
 
 

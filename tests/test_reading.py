@@ -8,7 +8,7 @@ from pictures import agreement, scene
 from PIL import ExifTags, Image, ImageCms
 
 from linework import LineworkError
-from linework.drawing.reading import read
+from linework.io.reading import read
 
 TURNS = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE", 6: "ROTATE_90", 7: "TRANSVERSE"}
 TURNS[8] = "ROTATE_270"

@@ -14,13 +14,13 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import linework
-from linework.drawing.methods.ref2sketch import seen, squared
-from linework.learning import loop
-from linework.learning.adversary import contest
-from linework.learning.networks.ref2sketch import Discriminator, Generator
-from linework.learning.perceptual import Perceptual
-from linework.learning.ref2sketch_lesson import Ref2SketchLesson
-from linework.learning.settings import preset_settings
+from linework.models.perceptual import Perceptual
+from linework.models.ref2sketch import Discriminator, Generator
+from linework.pipelines.ref2sketch import seen, squared
+from linework.training import loop
+from linework.training.config import preset_settings
+from linework.training.losses import contest
+from linework.training.tasks.ref2sketch import Ref2SketchLesson
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
 SHORT = ("--preset", "ref2sketch", "--steps", "2", "--crop", "32", "--batch", "2", "--device", "cpu")

@@ -7,8 +7,8 @@ from pictures import ball_stroke, ink_of, scene, sketch
 from PIL import Image, ImageOps
 
 import linework
-from linework.drawing.reference import Reference
-from linework.drawing.sizing import size_of
+from linework.imaging.resizing import size_of
+from linework.style.reference import Reference
 
 
 def layer(colour, drawing):

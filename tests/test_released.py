@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from pictures import agreement, ball_stroke, ink_of, patch, scene
 from PIL import Image
-from sitters import sitting
+from portraits import sitting
 
 from linework import Style, extract
-from linework.drawing.model import KINDS
+from linework.runtime.model import KINDS
 
 RELEASED = Path(__file__).with_name("released")
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement, pair, scene
 
-from linework.drawing.steadying import Steadier
+from linework.temporal.steadying import Steadier
 
 
 def noisy(picture, count, spread=6):

@@ -16,7 +16,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import linework
-from linework.drawing.controls import Controls
+from linework.controls import Controls
 from linework.frontends.studio.desk import Choice, Desk
 
 ODD = '<b>&"x'

@@ -10,9 +10,9 @@ from pictures import scene, sketch
 from PIL import Image
 
 from linework import LineworkError, Style, extract
-from linework.drawing.model import Model
-from linework.drawing.style import BUILT_IN, style_path
-from linework.drawing.stylefile import VERSION
+from linework.runtime.model import Model
+from linework.style.style import BUILT_IN, style_path
+from linework.style.stylefile import VERSION
 
 
 def rewritten(source, target, **header):

@@ -13,8 +13,8 @@ from pictures import agreement, ink_of, patch, scene
 from PIL import Image, ImageDraw
 
 import linework
-from linework.drawing.vectors.curves import fitted
-from linework.drawing.vectors.strokes import strokes
+from linework.io.vectors.curves import fitted
+from linework.io.vectors.strokes import strokes
 
 
 def rendered(path, size):

@@ -7,14 +7,13 @@ from typing import Any, overload
 import numpy as np
 from PIL import Image
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import METHODS, Extractor
-from linework.drawing.extras import needing
-from linework.drawing.finished import Drawing
-from linework.drawing.methods.method import Method
-from linework.drawing.reading import Source
-from linework.drawing.style import Style
+from linework.drawing import Drawing
+from linework.errors import LineworkError, needing
+from linework.extractor import METHODS, Extractor
 from linework.frontends.controlnet import LineartDetector
+from linework.io.reading import Source
+from linework.pipelines.stages import Method
+from linework.style.style import Style
 
 __all__ = ["Drawing", "Extractor", "LineartDetector", "LineworkError", "Style", "extract"]
 
@@ -24,7 +23,7 @@ _Style = Style | str | os.PathLike[str] | None
 
 def _stylegan(*arguments: Any) -> Method:
     with needing("train", "a StyleGAN2 style"):
-        from linework.learning.portrait.stylegan_method import StyleGan
+        from linework.pipelines.portrait.stylegan import StyleGan
     return StyleGan(*arguments)
 
 

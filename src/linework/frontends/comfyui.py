@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from linework.drawing.controls import RANGES, Background, Controls
-from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import Extractor
-from linework.drawing.style import BUILT_IN, Style
+from linework.controls import RANGES, Background, Controls
+from linework.errors import LineworkError
+from linework.extractor import Extractor
+from linework.style.style import BUILT_IN, Style
 
 
 def _style_files() -> dict[str, Path]:

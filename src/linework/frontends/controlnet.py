@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import Extractor
-from linework.drawing.model import Device
-from linework.drawing.reading import Source, check_size, read
-from linework.drawing.sizing import restored
-from linework.drawing.style import BUILT_IN, Style
+from linework.errors import LineworkError
+from linework.extractor import Extractor
+from linework.imaging.resizing import restored
+from linework.io.reading import Source, check_size, read
+from linework.runtime.model import Device
+from linework.style.style import BUILT_IN, Style
 
 _Style = Style | str | os.PathLike[str] | None
 _MULTIPLE = 64

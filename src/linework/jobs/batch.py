@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from linework.drawing.atomic import refuse_existing, sweep
-from linework.drawing.errors import LineworkError, cause
-from linework.drawing.extractor import Extractor
-from linework.drawing.finished import check_format
-from linework.drawing.formats.stamp import origin, origin_of
-from linework.drawing.reading import read
+from linework.drawing import check_format
+from linework.errors import LineworkError, cause
+from linework.extractor import Extractor
+from linework.io.atomic import refuse_existing, sweep
+from linework.io.reading import read
+from linework.io.stamp import origin, origin_of
 from linework.jobs import video
 from linework.jobs.planning import Plan, Task
 from linework.jobs.threads import in_order

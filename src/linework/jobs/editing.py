@@ -13,16 +13,16 @@ from rich.progress import track
 from safetensors.torch import save
 from torch import Tensor
 
-from linework.drawing.atomic import atomic, refuse_existing
-from linework.drawing.errors import LineworkError, NoFaceError
-from linework.drawing.extractor import Extractor
-from linework.drawing.finished import on_background
-from linework.drawing.formats.raster import check_format, write
-from linework.drawing.reading import read
+from linework.drawing import on_background
+from linework.errors import LineworkError, NoFaceError
+from linework.extractor import Extractor
+from linework.io.atomic import atomic, refuse_existing
+from linework.io.raster import check_format, write
+from linework.io.reading import read
 from linework.jobs.planning import refuse_inputs
-from linework.learning.pairs import Say, pictures_in
-from linework.learning.portrait.checkpoints import read_directions
-from linework.learning.portrait.stylegan_method import StyleGan
+from linework.pipelines.portrait.stylegan import StyleGan
+from linework.training.data.pairs import Say, pictures_in
+from linework.training.portrait.checkpoints import read_directions
 
 _ANIMATIONS = {".gif": "GIF", ".webp": "WEBP"}
 _FRAME_MS = 100

@@ -13,25 +13,25 @@ from statistics import fmean
 import numpy as np
 from PIL import Image
 
-from linework.drawing.atomic import refuse_existing
-from linework.drawing.cleaning import clean
-from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import Extractor
-from linework.drawing.formats.raster import write
-from linework.drawing.model import PEN_FACTS, Device, Model
-from linework.drawing.reading import MAX_MEGAPIXELS, read
-from linework.drawing.reference import Reference
-from linework.drawing.sizing import resized, size_of
-from linework.drawing.style import Style
+from linework.errors import LineworkError
+from linework.evaluation.metrics import Lpips, drawn_or_blank, page, shared_lpips
+from linework.extractor import Extractor
+from linework.imaging.resizing import resized, size_of
+from linework.io.atomic import refuse_existing
+from linework.io.raster import write
+from linework.io.reading import MAX_MEGAPIXELS, read
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import contact_sheet
-from linework.learning.apprenticeship import FEWEST, MOST, Apprenticeship, learn_freehand
-from linework.learning.clock import Clock
-from linework.learning.loop import accelerator_for
-from linework.learning.pairs import Files, Pair, Say, manageable, pairs_in, read_pairs
-from linework.learning.portrait.learning import learn_portrait
-from linework.learning.portrait.settings import PortraitSettings
-from linework.learning.scores import Lpips, drawn_or_blank, page, shared_lpips
+from linework.runtime.model import PEN_FACTS, Device, Model
+from linework.style.cleaning import clean
+from linework.style.reference import Reference
+from linework.style.style import Style
+from linework.training.clock import Clock
+from linework.training.data.pairs import Files, Pair, Say, manageable, pairs_in, read_pairs
+from linework.training.finetuning import FEWEST, MOST, Apprenticeship, learn_freehand
+from linework.training.loop import accelerator_for
+from linework.training.portrait.config import PortraitSettings
+from linework.training.portrait.finetuning import learn_portrait
 
 _HOLD_FROM, _MOST_SCORED = 8, 6
 _REFERENCES = 3

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.formats.stamp import origin_of
-from linework.drawing.reading import is_picture_name
+from linework.errors import LineworkError
+from linework.io.reading import is_picture_name
+from linework.io.stamp import origin_of
 from linework.jobs import video
 
 # With those of pictures and video, the extensions that show that a file was meant where a folder is needed.

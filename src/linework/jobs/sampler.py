@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from linework.drawing.extractor import Extractor
-from linework.drawing.model import Device
-from linework.drawing.reading import Source, read
-from linework.drawing.style import BUILT_IN
+from linework.extractor import Extractor
+from linework.io.reading import Source, read
+from linework.runtime.model import Device
+from linework.style.style import BUILT_IN
 
 _PANEL, _MARGIN, _CAPTION, _COLUMNS = 640, 12, 40, 3
 

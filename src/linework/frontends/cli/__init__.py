@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from linework.drawing.errors import LineworkError
+from linework.errors import LineworkError
 from linework.frontends.cli.dataset import dataset
 from linework.frontends.cli.edit import edit
 from linework.frontends.cli.evaluate import evaluate

@@ -6,13 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from linework.drawing.controls import Background
-from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import Extractor
-from linework.drawing.extras import needing
-from linework.drawing.model import Device
-from linework.drawing.style import Style, style_path
+from linework.controls import Background
+from linework.errors import LineworkError, needing
+from linework.extractor import Extractor
 from linework.frontends.cli.messages import say
+from linework.runtime.model import Device
+from linework.style.style import Style, style_path
 
 
 def edit(

@@ -6,11 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.extras import needing
-from linework.drawing.model import Device
-from linework.drawing.style import Style
+from linework.errors import LineworkError, needing
 from linework.frontends.cli.messages import say
+from linework.runtime.model import Device
+from linework.style.style import Style
 
 
 def evaluate(
@@ -45,7 +44,7 @@ def evaluate(
         raise LineworkError(f"--identify must be given four times, not {len(identify)}")
     chosen = Style.choose(style, reference or None) if style or reference else None
     with needing("train", "evaluation"):
-        from linework.jobs.evaluation.evaluate import Protocol, write_report
+        from linework.evaluation.evaluate import Protocol, write_report
 
         protocol = Protocol(chosen, rivals, style_scores, other_styles=unlike or (), device=device)
         protocol = replace(protocol, four_styles=identify) if identify else protocol

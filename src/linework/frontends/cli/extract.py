@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from linework.drawing.controls import Svg
-from linework.drawing.extractor import Extractor
-from linework.drawing.style import Style, style_path
+from linework.controls import Svg
+from linework.extractor import Extractor
 from linework.frontends.cli.messages import complain, say, with_progress
 from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, References
 from linework.jobs import batch, planning
+from linework.style.style import Style, style_path
 
 
 def extract(

@@ -5,11 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.extras import needing
-from linework.drawing.model import Device
+from linework.errors import LineworkError, needing
 from linework.frontends.cli.messages import say
-from linework.learning.portrait.settings import Part, PortraitSettings, Widths
+from linework.runtime.model import Device
+from linework.training.portrait.config import Part, PortraitSettings, Widths
 
 
 def learn(

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from linework.drawing.controls import Background
-from linework.drawing.model import Device
+from linework.controls import Background
+from linework.runtime.model import Device
 
 References = Annotated[list[Path] | None, Option("--reference", "-r", help="A sketch to imitate; repeatable.")]
 Paper = Annotated[Background, Option("--background", help="black gives ControlNet's white on black.")]

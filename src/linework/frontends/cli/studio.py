@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from linework.drawing.extras import needing
+from linework.errors import needing
 from linework.frontends.cli.messages import say
 from linework.frontends.cli.options import DrawingDevice
 

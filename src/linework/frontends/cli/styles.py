@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.formats.raster import check_format, write
-from linework.drawing.model import Device
-from linework.drawing.style import BUILT_IN, Style
+from linework.errors import LineworkError
 from linework.frontends.cli.messages import say
+from linework.io.raster import check_format, write
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import sampler
+from linework.runtime.model import Device
+from linework.style.style import BUILT_IN, Style
 
 
 def styles(

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from linework.drawing.extras import needing
-from linework.drawing.model import Device
+from linework.errors import needing
 from linework.frontends.cli.messages import say
-from linework.learning.settings import Attention, Material, preset_settings
+from linework.runtime.model import Device
+from linework.training.config import Attention, Material, preset_settings
 
 
 def train(
@@ -46,6 +46,6 @@ def train(
         **paper,
     )
     with needing("peers" if teacher else "train", "training"):
-        from linework.learning import training
+        from linework.training import run
 
-        training.train(Material(tuple(pairs), line_art, paintings, portraits, teacher), settings, output, say, device)
+        run.train(Material(tuple(pairs), line_art, paintings, portraits, teacher), settings, output, say, device)

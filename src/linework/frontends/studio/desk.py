@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from linework.drawing.controls import RANGES, Background, Controls
-from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import Extractor
-from linework.drawing.look import pen_pixels
-from linework.drawing.model import Device
-from linework.drawing.reading import Picture, read
-from linework.drawing.sizing import resized
-from linework.drawing.style import BUILT_IN, Style
-from linework.drawing.subject import Shared
+from linework.controls import RANGES, Background, Controls
+from linework.errors import LineworkError
+from linework.extractor import Extractor
+from linework.imaging.resizing import resized
+from linework.io.reading import Picture, read
 from linework.jobs import batch, planning
+from linework.pipelines.cache import Shared
+from linework.pipelines.reference.look import pen_pixels
+from linework.runtime.model import Device
+from linework.style.style import BUILT_IN, Style
 
 SAMPLES = Path(__file__).with_name("samples")
 FORMATS = ("png", "svg", "svg outline", "psd", "ora", "jpg", "webp", "tiff")

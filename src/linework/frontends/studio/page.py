@@ -8,10 +8,10 @@ from typing import Any
 
 import gradio as gr
 
-from linework.drawing.errors import LineworkError, cause
-from linework.drawing.style import BUILT_IN
+from linework.errors import LineworkError, cause
 from linework.frontends.studio.desk import FORMATS, SAMPLES, Choice, Desk, command
 from linework.frontends.studio.tutor import learning
+from linework.style.style import BUILT_IN
 
 Uploads = list[tuple[str, str]]
 Changes = dict[Any, Any]

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.model import Device
+from linework.errors import LineworkError
 from linework.frontends.studio.desk import Desk
+from linework.runtime.model import Device
 
 _HOST = "127.0.0.1"
 _POLICY = b"default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from linework.drawing.errors import LineworkError
+from linework.errors import LineworkError
 
 COMMAND = [sys.executable, "-m", "linework", "learn"]
 

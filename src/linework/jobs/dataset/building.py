@@ -6,16 +6,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from linework.drawing.atomic import atomic, sweep
-from linework.drawing.errors import LineworkError
-from linework.drawing.extras import needing
-from linework.drawing.formats.stamp import origin
-from linework.drawing.model import one_core_each
+from linework.errors import LineworkError, needing
+from linework.io.atomic import atomic, sweep
+from linework.io.stamp import origin
 from linework.jobs.dataset import shards
 from linework.jobs.dataset.entry import DRAWINGS, IMAGES, Entry, Outcome, Worker
 from linework.jobs.dataset.recipe import Recipe
 from linework.jobs.planning import Task, apart, sources_in
 from linework.jobs.threads import in_order
+from linework.runtime.model import one_core_each
 
 _INDEX, _STATE = "metadata.jsonl", ".linework.json"
 # Hugging Face would take such a word in a path for the name of a split, and then miss the index.

@@ -9,9 +9,9 @@ from dataclasses import asdict
 from typing import Any
 from unittest.mock import patch
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.model import one_core_each
+from linework.errors import LineworkError
 from linework.jobs.dataset.entry import Entry, Outcome, Worker
+from linework.runtime.model import one_core_each
 
 _PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_USAGE_DISABLED": "1", "ORT_DISABLE_TELEMETRY": "1"}
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, it holds on every system

@@ -10,12 +10,12 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
-from linework.drawing.atomic import atomic, refuse_existing
-from linework.drawing.errors import LineworkError, cause
-from linework.drawing.formats.stamp import origin, origin_of
-from linework.drawing.reading import Picture, read
-from linework.drawing.subject import Shared
+from linework.errors import LineworkError, cause
+from linework.io.atomic import atomic, refuse_existing
+from linework.io.reading import Picture, read
+from linework.io.stamp import origin, origin_of
 from linework.jobs.dataset.recipe import Recipe
+from linework.pipelines.cache import Shared
 
 IMAGES, DRAWINGS = "images", "conditioning"
 _HARMLESS = {"dpi", "jfif", "jfif_version", "jfif_unit", "jfif_density", "progressive", "progression", "aspect", "srgb"}

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from linework.drawing.controls import Background
-from linework.drawing.errors import LineworkError
-from linework.drawing.extractor import Extractor
-from linework.drawing.formats.stamp import origin
-from linework.drawing.model import Device
-from linework.drawing.nib import THICKEST
-from linework.drawing.sizing import size_of, working_zoom
-from linework.drawing.style import BUILT_IN, Style, style_path
+from linework.controls import Background
+from linework.errors import LineworkError
+from linework.extractor import Extractor
+from linework.imaging.resizing import size_of, working_zoom
+from linework.io.stamp import origin
 from linework.jobs.planning import sources_in
+from linework.runtime.inputs import THICKEST
+from linework.runtime.model import Device
+from linework.style.style import BUILT_IN, Style, style_path
 
 _FINEST_PEN = 1.25  # in working pixels
 _HAND = 0.12  # how far one artist's line weight wanders, as a log

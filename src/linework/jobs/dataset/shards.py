@@ -6,7 +6,7 @@ import tarfile
 from itertools import groupby
 from pathlib import Path
 
-from linework.drawing.atomic import atomic
+from linework.io.atomic import atomic
 
 FOLDER = "shards"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from linework.drawing.reading import Picture
+from linework.io.reading import Picture
 
 FORMATS = ("mp4", "mov", "mkv", "webm", "gif")
 _SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})

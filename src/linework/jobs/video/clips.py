@@ -10,14 +10,13 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from linework.drawing.atomic import atomic, refuse_existing
-from linework.drawing.controls import Svg
-from linework.drawing.errors import LineworkError, NoFaceError
-from linework.drawing.extractor import Extractor
-from linework.drawing.extras import needing
-from linework.drawing.finished import Drawing
-from linework.drawing.formats.stamp import origin_of, stamp
-from linework.drawing.reading import Picture
+from linework.controls import Svg
+from linework.drawing import Drawing
+from linework.errors import LineworkError, NoFaceError, needing
+from linework.extractor import Extractor
+from linework.io.atomic import atomic, refuse_existing
+from linework.io.reading import Picture
+from linework.io.stamp import origin_of, stamp
 from linework.jobs.planning import Task, refuse_inputs
 from linework.jobs.video import FORMATS, Frame
 from linework.jobs.video.frames import FrameFolder

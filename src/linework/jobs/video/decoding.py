@@ -10,8 +10,8 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.reading import read
+from linework.errors import LineworkError
+from linework.io.reading import read
 from linework.jobs.video import Facts, Frame
 from linework.jobs.video.turning import upright
 

@@ -9,9 +9,9 @@ import av
 import cv2
 import numpy as np
 
-from linework.drawing.controls import Background
-from linework.drawing.errors import LineworkError
-from linework.drawing.finished import on_background
+from linework.controls import Background
+from linework.drawing import on_background
+from linework.errors import LineworkError
 from linework.jobs.video import Facts, Frame
 from linework.jobs.video.turning import as_stored
 

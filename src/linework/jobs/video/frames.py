@@ -5,8 +5,8 @@ from collections.abc import Generator
 from fractions import Fraction
 from pathlib import Path
 
-from linework.drawing.errors import LineworkError
-from linework.drawing.reading import is_picture_name, read
+from linework.errors import LineworkError
+from linework.io.reading import is_picture_name, read
 from linework.jobs.video import Facts, Frame
 
 

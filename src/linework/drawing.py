@@ -1,0 +1,95 @@
+"""A finished drawing, and every way to take it away."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from linework.controls import Background, Svg
+from linework.errors import LineworkError
+from linework.imaging.filling import hollowed
+from linework.io import openraster, psd, raster
+from linework.io.atomic import atomic
+from linework.io.layer import Layer
+from linework.io.reading import Picture
+from linework.io.stamp import UNKNOWN, stamp
+
+FORMATS = (*raster.FORMATS, "svg", "psd", "ora")
+
+
+def on_background(ink: np.ndarray, background: Background) -> np.ndarray:
+    if background == "transparent":
+        return cv2.merge([np.zeros_like(ink)] * 3 + [ink])
+    return ink if background == "black" else 255 - ink
+
+
+def check_format(name: str, background: Background) -> None:
+    if name not in ("svg", "psd", "ora"):
+        raster.check_format(name, background, FORMATS)
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    ink: np.ndarray  # (H, W) uint8, 0 is bare paper
+    picture: Picture
+    background: Background
+    unfilled: Callable[[], np.ndarray] | None = None  # the ink before solid blacks, if the method has it
+
+    def array(self) -> np.ndarray:
+        return on_background(self.ink, self.background)
+
+    def image(self) -> Image.Image:
+        image = Image.fromarray(self.array())
+        if self.picture.dpi:
+            image.info["dpi"] = self.picture.dpi
+        return image
+
+    def lines_and_solids(self) -> tuple[np.ndarray, np.ndarray]:
+        """Two uint8 covers. Either laid over the other gives the ink."""
+        lines = cv2.min(self.unfilled() if self.unfilled else hollowed(self.ink), self.ink)
+        solids = cv2.divide(cv2.subtract(self.ink, lines), ~lines, scale=255)
+        # Under full black anything composites alike. Carrying on there keeps a solid whole when the lines are hidden.
+        return lines, cv2.max(solids, cv2.morphologyEx(solids, cv2.MORPH_CLOSE, None, iterations=5) * (lines == 255))
+
+    def save(
+        self, path: str | os.PathLike[str], overwrite: bool = False, svg: Svg = "centre", origin: str = UNKNOWN
+    ) -> None:
+        """The extension picks the format."""
+        path = Path(path)
+        format_ = path.suffix[1:].lower()
+        check_format(format_, self.background)
+        if svg not in get_args(Svg):
+            raise LineworkError(f"svg must be centre or outline, not {svg!r}")
+        if format_ in raster.FORMATS:
+            return raster.write(self.image(), path, overwrite, origin)
+        if format_ == "psd" and max(self.ink.shape) > psd.LONGEST_SIDE:
+            raise LineworkError(f"{path}: PSD holds at most {psd.LONGEST_SIDE} px a side; choose ora")
+        with atomic(path, overwrite) as file:
+            if format_ == "svg":
+                from linework.io.svg import document  # SciPy is slow to import
+
+                file.write(document(*self.lines_and_solids(), self.background, self.picture.dpi, svg, stamp(origin)))
+            else:
+                (psd if format_ == "psd" else openraster).write(file, self._layers(), self.image(), stamp(origin))
+
+    def _layers(self) -> list[Layer]:
+        """From the bottom up."""
+        size, original = self.ink.shape[::-1], Image.fromarray(self.picture.colour)
+        if self.picture.alpha is not None:  # what lies under full transparency is nobody's business
+            original = Image.fromarray(self.picture.colour * (self.picture.alpha > 0)[..., None])
+            original.putalpha(Image.fromarray(self.picture.alpha))
+        pen, paper = (255, 0) if self.background == "black" else (0, 255)
+        lines, solids = (
+            Image.merge("LA", (Image.new("L", size, pen), Image.fromarray(cover))) for cover in self.lines_and_solids()
+        )
+        return [
+            Layer("Paper", Image.new("L", size, paper), self.background != "transparent"),
+            Layer("Original", original, False),
+            Layer("Solid blacks", solids),
+            Layer("Lines", lines),
+        ]

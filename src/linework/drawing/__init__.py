@@ -1,1 +1,0 @@
-"""Reading pictures, drawing them and writing the result. Needs no torch."""

@@ -1,0 +1,30 @@
+"""What bad input raises."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class LineworkError(ValueError):
+    """Something the user can put right. The message is one line that names the cause."""
+
+
+class NoFaceError(LineworkError):
+    def __init__(self) -> None:
+        super().__init__("no face found, and a portrait style draws only faces")
+
+
+def cause(error: LineworkError | OSError, source: object) -> str:
+    """The line to show for a picture that could not be drawn."""
+    if isinstance(error, OSError):
+        return f"{error.filename or source}: {error.strerror or error}"
+    return f"{source}: {error}" if isinstance(error, NoFaceError) else str(error)
+
+
+@contextmanager
+def needing(extra: str, purpose: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise LineworkError(
+            f'{purpose} needs {error.name}; in the linework folder, run: pip install ".[{extra}]"'
+        ) from None

@@ -1,0 +1,1 @@
+"""Image processing as plain functions: arrays in, arrays out."""

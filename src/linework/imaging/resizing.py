@@ -1,0 +1,83 @@
+"""The scale at which a picture is drawn, and the way back to its own size."""
+
+import math
+
+import cv2
+import numpy as np
+
+from linework.imaging.measuring import sampled
+from linework.runtime.inputs import THICKEST
+
+_SMALLEST, _LARGE = 400, 1024  # working sizes
+_MOST_ENLARGED_PIXELS = 4e6
+_HEAVY_OUTLINE = 8
+_CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
+
+
+def size_of(shape: tuple[int, ...]) -> float:
+    """The square root of the area, with the long side counted as at most twice the short."""
+    short, long = sorted(shape[:2])
+    return (short * min(long, 2 * short)) ** 0.5
+
+
+def pen_scale(ratio: float) -> float:
+    """How much wider the pen is on a picture this many times the size: the same within 2x, in proportion from 4x."""
+    blend = min(1, max(0, abs(math.log2(ratio)) - 1))
+    return ratio ** (blend * blend * (3 - 2 * blend))
+
+
+def most_zoom(shape: tuple[int, ...]) -> float:
+    return max(1, min(3, (_MOST_ENLARGED_PIXELS / (shape[0] * shape[1])) ** 0.5))
+
+
+def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
+    """Small pictures are enlarged. Large ones are reduced, but no further than the pen's own width hides."""
+    size = size_of(shape)
+    if size < _SMALLEST:
+        zoom = min(_SMALLEST / size, most_zoom(shape))
+    else:
+        # In half octaves, so that styles with much the same pen share the finder's work.
+        steps = math.ceil(2 * math.log2(_CLEAR_STROKE / stroke_width * size / _LARGE) - 0.3)
+        zoom = min(1, _LARGE / size * 2 ** (max(steps, 0) / 2))
+    if 0.85 < zoom < 1.2:  # not worth the blur of resampling
+        zoom = 1
+    return min(zoom, THICKEST / stroke_width)
+
+
+def finding_zoom(colour: np.ndarray) -> float:
+    """Below 1 for a picture with heavy black outlines, which at full size would be traced on both sides."""
+    black = cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT)
+    step = min(3, 1 + int(size_of(black.shape) // _SMALLEST))  # so that the sample covers more of the picture
+    width = outlines.width * step if (outlines := sampled(black[::step, ::step])) else 0
+    if not _HEAVY_OUTLINE < width < size_of(colour.shape) / 25:
+        return 1
+    # An outline is even: leaving out the solid blacks, little of it is much thinner than the median.
+    solid, core = (np.ones((round(share * width),) * 2, np.uint8) for share in (1.8, 0.5))
+    lines = cv2.morphologyEx(black, cv2.MORPH_TOPHAT, solid)
+    heavy = cv2.morphologyEx(lines, cv2.MORPH_OPEN, core)
+    if cv2.countNonZero(heavy) <= 0.85 * cv2.countNonZero(lines):
+        return 1
+    # Locks of black hair can pass for that, but then most of the picture's edges lie elsewhere.
+    edges = cv2.Canny(colour, 60, 120)
+    on_outlines = cv2.countNonZero(edges & cv2.dilate(heavy, np.ones((7, 7), np.uint8)))
+    return max(0.3, 4.5 / width) if on_outlines > 0.48 * cv2.countNonZero(edges) else 1
+
+
+def resized(image: np.ndarray, zoom: float) -> np.ndarray:
+    if zoom == 1:
+        return image
+    size = (max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom)))
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+
+
+def restored(ink: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Uint8 ink at the picture's size. Enlarged strokes get their edges back and keep their width and tone."""
+    size, zoom = (shape[1], shape[0]), max(shape[:2]) / max(ink.shape)
+    if zoom <= 1:
+        return ink if ink.shape == shape[:2] else cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
+    large = cv2.resize(ink, size, interpolation=cv2.INTER_CUBIC)
+    peak = cv2.resize(cv2.dilate(ink, np.ones((5, 5), np.uint8)), size)
+    # Steepen each edge about half the darkness of its own stroke.
+    steepness = 1 + 1.3 * (zoom - 1)
+    cv2.addWeighted(large, steepness, peak, (1 - steepness) / 2, 0, dst=large)
+    return cv2.min(large, peak, dst=large)

@@ -1,0 +1,47 @@
+"""Flat picture files."""
+
+import io
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from PIL import Image, PngImagePlugin
+
+from linework.controls import Background
+from linework.errors import LineworkError
+from linework.io.atomic import atomic
+from linework.io.stamp import UNKNOWN, stamp, xmp
+
+FORMATS = {"png": "PNG", "jpg": "JPEG", "jpeg": "JPEG", "webp": "WEBP", "tif": "TIFF", "tiff": "TIFF"}
+_LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
+
+
+def check_format(name: str, background: Background, offered: Iterable[str] = FORMATS) -> None:
+    if name not in FORMATS:
+        raise LineworkError(f"cannot write the format {name!r}; choose from {', '.join(offered)}")
+    if FORMATS[name] == "JPEG" and background == "transparent":
+        raise LineworkError("JPEG has no transparency; choose png, webp or tiff")
+
+
+def _options(format_: str, stamp: str, dpi: tuple[float, float] | None) -> dict[str, Any]:
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Comment", stamp)
+    options: dict[str, dict[str, Any]] = {
+        "PNG": {"pnginfo": text, "compress_type": zlib.Z_RLE},
+        "JPEG": {"comment": stamp, "quality": 95, "subsampling": 0},
+        "WEBP": {"xmp": xmp(stamp), "lossless": True, "method": 1},
+        # A tall file's table of strips would push the stamp away from its end.
+        "TIFF": {"description": stamp, "compression": "tiff_lzw", "strip_size": 2**22},
+    }
+    return options[format_] | ({"dpi": dpi} if dpi else {})
+
+
+def write(image: Image.Image, path: Path, overwrite: bool, origin: str = UNKNOWN) -> None:
+    """The extension picks the format."""
+    format_ = FORMATS[path.suffix[1:].lower()]
+    if max(image.size) > _LONGEST_SIDE.get(format_, 2**31):
+        raise LineworkError(f"{path}: {format_} holds at most {_LONGEST_SIDE[format_]} px a side; choose png")
+    image.save(encoded := io.BytesIO(), format_, **_options(format_, stamp(origin), image.info.get("dpi")))
+    with atomic(path, overwrite) as file:
+        file.write(encoded.getbuffer())

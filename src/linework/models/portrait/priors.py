@@ -1,0 +1,100 @@
+"""The two frozen priors, behind one interface: a face is encoded once, and its features then come cheaply."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from linework.evaluation.metrics import shared_lpips
+from linework.models.dino import Dino
+from linework.models.portrait.fusion import Features
+from linework.models.portrait.inversion import invert
+from linework.models.portrait.stylegan import Synthesis
+from linework.pipelines.portrait.pipeline import SIDE
+from linework.runtime.model import Model
+from linework.runtime.tiling import GRID
+from linework.training.export import finding_from
+
+
+class Prior(nn.Module, ABC):
+    """Pictures are (B, 6, side, side) in 0..255, as `drawing.flow.with_strands` makes them; encoding takes the RGB."""
+
+    side: int
+    crop: int  # the side of the parts that it can be trained on
+    views: int  # how many differently framed copies of the pairs are worth encoding, in all
+    start: int  # the channels of `Features.start`, and of each level's two features
+    channels: list[tuple[int, int]]
+
+    @abstractmethod
+    def encode(self, picture: Tensor) -> Tensor:
+        """The costly part."""
+
+    @abstractmethod
+    def forward(self, code: Tensor, picture: Tensor) -> Features: ...
+
+    def cut(self, code: Tensor, top: int, left: int) -> Tensor:
+        """One picture's code, for the crop at these multiples of GRID."""
+        return code
+
+
+class DinoPrior(Prior):
+    """DINOv2 says what is where, on a coarse grid. The shipped finder's features give the finer levels."""
+
+    side, crop, views = SIDE, 192, 200
+    context: Tensor
+
+    def __init__(self, dino: Dino, surveys: Tensor, blind: bool = False) -> None:
+        """`surveys` are of typical portraits. `blind` drops DINOv2, to measure what it adds."""
+        super().__init__()
+        self.dino, self._blind = dino, blind
+        surveyor, self.finder = finding_from(Model.shipped())
+        self.register_buffer("context", surveyor(surveys).mean(0, keepdim=True).detach())
+        self.start = dino.width
+        self.channels = [(dino.width, dino.width), (dino.width, 128), (48, 48), (32, 35), (5, 3)]
+        self.requires_grad_(False).eval()
+
+    def encode(self, picture: Tensor) -> Tensor:
+        if self._blind:
+            return torch.zeros_like(picture[:, :1, ::GRID, ::GRID]).expand(-1, 3 * self.dino.width, -1, -1)
+        return self.dino(picture)
+
+    def cut(self, code: Tensor, top: int, left: int) -> Tensor:
+        return code[:, top // GRID : (top + self.crop) // GRID, left // GRID : (left + self.crop) // GRID]
+
+    def forward(self, code: Tensor, picture: Tensor) -> Features:
+        picture, strands = picture[:, :3], picture[:, 3:] / 50 - 2.56
+        early, middle, late = code.chunk(3, dim=1)
+        eighth, quarter, half = self.finder.features(picture, self.context)
+        cells = self.finder.head(half[1])
+        lines = functional.pixel_shuffle(torch.cat([cells[:, :4], cells[:, 8:12]], dim=1), 2).sigmoid() * 4
+        rgb = picture / 127.5 - 1
+        fine = 5 * (rgb - functional.interpolate(functional.avg_pool2d(rgb, 4), scale_factor=4.0, mode="bilinear"))
+        coarse = functional.interpolate(early, scale_factor=2.0, mode="bilinear"), torch.cat(eighth, dim=1)
+        half = half[0], torch.cat([half[1], 2 * functional.avg_pool2d(strands, 2).to(half[1].dtype)], dim=1)
+        whole = torch.cat([lines, strands], dim=1), fine
+        return Features(functional.avg_pool2d(late, 2), [(middle, late), coarse, quarter, half, whole], rgb)
+
+
+class StyleGanPrior(Prior):
+    """As published: the photo is inverted, and only what the generator makes of it is seen."""
+
+    views = 0  # it knows aligned faces alone
+    spreads: Tensor
+
+    def __init__(self, synthesis: Synthesis, inversion_steps: int) -> None:
+        super().__init__()
+        self.synthesis, self._steps = synthesis, inversion_steps
+        self.side = self.crop = synthesis.side
+        self.start, self.channels = synthesis.channels[0], [(each, each) for each in synthesis.channels[1:]]
+        # A generator's layers differ a hundredfold in size, so each is scaled by what it gives for the mean face.
+        features, _ = synthesis(synthesis.latent_avg.expand(1, synthesis.rows, -1))
+        self.register_buffer("spreads", torch.stack([each.square().mean().sqrt() + 1e-6 for each in features]))
+
+    def encode(self, picture: Tensor) -> Tensor:
+        return invert(self.synthesis, picture, shared_lpips(picture.device), self._steps)
+
+    def forward(self, code: Tensor, picture: Tensor | None = None) -> Features:
+        raw, rgb = self.synthesis(code)
+        start, *rest = (each / spread for each, spread in zip(raw, self.spreads, strict=True))
+        return Features(start, list(zip(rest[::2], rest[1::2], strict=True)), rgb.clamp(-1, 1))

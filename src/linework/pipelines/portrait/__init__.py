@@ -1,0 +1,1 @@
+"""Draws each face in a window of its own, with one of two backbones."""

@@ -1,0 +1,1 @@
+"""Draws in the style of reference sketches, with a line detector and a renderer."""

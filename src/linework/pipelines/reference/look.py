@@ -1,0 +1,69 @@
+"""Works out what a style and the controls mean for a picture of one size."""
+
+from dataclasses import dataclass
+from statistics import fmean, geometric_mean
+
+import numpy as np
+
+from linework.controls import Controls
+from linework.imaging.resizing import size_of, working_zoom
+from linework.imaging.shading import Shading
+from linework.runtime.inputs import THINNEST
+from linework.style.style import Style
+
+# A reference's share of solid black, and the finder's `fill` for it: from black areas alone to dark ones too.
+# Less gives none at all, since a low `fill` can fill one eye and leave the other.
+_SOLIDS, _FILL = (0.006, 0.2, 0.45), (0.4, 0.43, 0.7)
+_PIXEL_BLUR = 0.5  # what a pixel's own extent adds to a stroke's squared width
+
+
+@dataclass(frozen=True)
+class Look:
+    zoom: float  # working pixels per picture pixel
+    width: float  # in working pixels; this and the next three are as in `Measures`
+    darkness: float
+    tone: float
+    swell: float
+    grain: float
+    looseness: float  # how far the picture's own faint marks come through
+    shading: Shading | None
+    detail: float  # the finder's two inputs
+    fill: float
+
+
+def pen_pixels(style: Style, controls: Controls, shape: tuple[int, ...]) -> float:
+    """The width of the median stroke on a picture of this shape."""
+    size = size_of(shape)
+    scaled = geometric_mean(reference.width_for(size, style.scales_with_size) for reference in style.references)
+    # Built-in styles ease towards the thinnest line, so that they still differ on a small picture.
+    scaled = (scaled**4 + THINNEST**4) ** 0.25 if style.scales_with_size else max(scaled, THINNEST)
+    return controls.line_px or scaled * controls.width
+
+
+def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
+    measures = [reference.measures for reference in style.references]
+    pixels = pen_pixels(style, controls, shape)
+    zoom = working_zoom(shape, pixels)
+
+    width = pixels * zoom
+    if zoom > 1:  # reducing the drawing will blur it, so draw narrower and darker
+        width = (max(pixels**2 - _PIXEL_BLUR, pixels**2 / 2) * zoom**2 + _PIXEL_BLUR) ** 0.5
+    width = max(width, THINNEST)
+    # The amount of ink is kept, so a line too thin for a pixel comes out lighter.
+    tone = fmean(each.tone for each in measures) * pixels * zoom / width
+    darkness = fmean(each.darkness for each in measures) * min(1, tone / 0.4)
+
+    own_detail = np.interp(width, (2.6, 6), (0.5, 0.3))  # a broad pen leaves out what it would only blot
+    own_fill = np.interp(fmean(each.solids for each in measures), _SOLIDS, _FILL, left=0)
+    return Look(
+        zoom=zoom,
+        width=width,
+        darkness=darkness,
+        tone=min(1, max(0.4, tone)),
+        swell=fmean(each.swell for each in measures),
+        grain=fmean(each.grain for each in style.references) * min(1, width / 2.2),  # or a thin line would break
+        looseness=fmean(each.looseness for each in style.references) * min(1, (controls.detail / 0.5) ** 2),
+        shading=next((each.shading for each in style.references if each.shading), None) if controls.fill else None,
+        detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),
+        fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
+    )

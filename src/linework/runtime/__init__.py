@@ -1,0 +1,1 @@
+"""Runs trained networks with ONNX Runtime, and describes each kind of model."""

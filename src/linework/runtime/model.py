@@ -1,0 +1,126 @@
+"""A set of trained networks as ONNX graphs, and how to run them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+# ONNX Runtime reads this as it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from linework.errors import LineworkError
+
+Device = Literal["auto", "cpu", "cuda"]
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+onnxruntime.disable_telemetry_events()
+
+
+@dataclass(frozen=True)
+class Kind:
+    graphs: tuple[str, ...]
+    takes_references: bool
+    facts: tuple[str, ...] = ()  # the positive numbers that its method needs besides
+    tensors: tuple[str, ...] = ()  # weights for torch, as safetensors
+    optional: tuple[str, ...] = ()  # graphs that it may have besides
+
+
+PEN_FACTS = ("pen_width", "pen_darkness")  # which a learned model has besides, if its artist has one even pen
+KINDS = {
+    "traced": Kind(("surveyor", "finder", "encoder", "pen"), True, optional=("steering",)),
+    "freehand": Kind(("surveyor", "finder"), False, ("size", "zoom")),
+    "ref2sketch": Kind(("generator",), True),
+    "portrait": Kind(("faces", "portrait"), False, ("units", "above", "size")),
+    "stylegan": Kind(
+        ("faces",), False, ("units", "above", "size", "inversion_steps"), ("generator", "sketcher", "directions")
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    graphs: Mapping[str, bytes] = field(repr=False)
+    kind: str = "traced"
+    facts: Mapping[str, float] = field(default_factory=dict)
+    tensors: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    _sessions: dict[tuple[str, Device, int], onnxruntime.InferenceSession] = field(default_factory=dict, repr=False)
+
+    @staticmethod
+    @cache
+    def shipped() -> "Model":
+        folder = Path(__file__).with_name("weights")
+        return Model({path.stem: path.read_bytes() for path in sorted(folder.glob("*.onnx"))})
+
+    @property
+    def takes_references(self) -> bool:
+        return KINDS[self.kind].takes_references
+
+    def load(self, device: Device) -> None:
+        for graph in self.graphs:
+            self._session(graph, device)
+
+    def _session(self, graph: str, device: Device) -> onnxruntime.InferenceSession:
+        key = (graph, device, int(cv2.getNumThreads() == 1))  # see `one_core_each`
+        if key not in self._sessions:
+            self._sessions[key] = _session(self.graphs[graph], device, threads=key[2])
+        return self._sessions[key]
+
+    def run(self, graph: str, device: Device, **inputs: np.ndarray) -> np.ndarray:
+        session = self._session(graph, device)
+        try:
+            return session.run(None, inputs)[0]
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise LineworkError(f"the model's {graph} failed: {' '.join(str(error).split())}") from error
+
+
+def unpacked(cells: np.ndarray) -> np.ndarray:
+    """The finder's or pen's (4 C, H, W) cells as (C, 2 H, 2 W) planes. ONNX Runtime is far slower at this."""
+    _, height, width = cells.shape
+    planes = np.empty((len(cells) // 4, height, 2, 2 * width), cells.dtype)
+    for index, pair in enumerate(cells.reshape(-1, 2, height, width)):
+        planes[index // 2, :, index % 2] = cv2.merge(list(pair)).reshape(height, -1)
+    return planes.reshape(-1, 2 * height, 2 * width)
+
+
+def providers(device: Device) -> list[str]:
+    if device not in ("auto", "cpu", "cuda"):
+        raise LineworkError(f"device must be auto, cpu or cuda, not {device!r}")
+    has_cuda = _CUDA in onnxruntime.get_available_providers()
+    if device == "cuda" and not has_cuda:
+        raise LineworkError("this ONNX Runtime has no CUDA; install onnxruntime-gpu in place of onnxruntime")
+    return [_CUDA, _CPU] if has_cuda and device != "cpu" else [_CPU]
+
+
+@contextmanager
+def one_core_each() -> Iterator[int]:
+    """Keeps each drawing to the thread that asks for it, for work that is spread by picture. Gives the core count."""
+    cores = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield cores
+    finally:
+        cv2.setNumThreads(cores)
+
+
+def _session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads  # 0 is all
+    options.log_severity_level = 4
+    # Idle threads of one graph must not spin while another graph, or OpenCV, needs the cores.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.enable_mem_pattern = False  # it would keep a block for every picture size it has seen
+    wanted = providers(device)
+    try:
+        session = onnxruntime.InferenceSession(graph, options, wanted)
+    except Exception as error:
+        raise LineworkError(f"the model cannot be loaded: {' '.join(str(error).split())}") from error
+    if device == "cuda" and _CUDA not in session.get_providers():
+        raise LineworkError("ONNX Runtime could not start CUDA; check the driver, or use --device cpu")
+    return session

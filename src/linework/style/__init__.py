@@ -1,0 +1,1 @@
+"""A style, its file, and what is measured from a reference sketch."""

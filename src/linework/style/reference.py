@@ -1,0 +1,92 @@
+"""A reference sketch: its cleaned pixels, and the line weight and solid blacks that it asks for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from linework.errors import LineworkError
+from linework.imaging.measuring import Measures, measure, roughness
+from linework.imaging.resizing import pen_scale, resized, restored, size_of
+from linework.imaging.shading import Shading, shading_of
+from linework.io.reading import Source, name_of, read
+from linework.style.cleaning import clean
+
+_MEASURING_SIZE = 1400
+_SAMPLE_SIDE = 768
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    ink: np.ndarray  # (H, W) uint8, 0 is bare paper
+    measures: Measures
+
+    @classmethod
+    def read(cls, source: Source) -> "Reference":
+        picture = read(source)
+        try:
+            return cls.of(clean(picture))
+        except LineworkError as error:
+            raise LineworkError(f"{name_of(source, 'the reference')}: {error}") from None
+
+    @classmethod
+    def of(cls, ink: np.ndarray) -> "Reference":
+        """From cleaned ink. A large drawing is measured on the smallest copy that still resolves its strokes."""
+        zoom = min(1.0, _MEASURING_SIZE / size_of(ink.shape))
+        while True:
+            measures = measure(resized(ink, zoom) / np.float32(255))
+            if zoom == 1 or (measures and measures.width >= 3):
+                break
+            zoom = min(1.0, zoom * 2)
+        if not measures or measures.darkness < 0.1:
+            raise LineworkError("the page is blank, and a reference must show some lines")
+        return cls(ink, replace(measures, width=measures.width / zoom))
+
+    def width_for(self, size: float, always_scale: bool) -> float:
+        """Stroke width on a picture of this size."""
+        ratio = size / size_of(self.ink.shape)
+        return self.measures.width * (ratio if always_scale else pen_scale(ratio))
+
+    @cached_property
+    def grain(self) -> float:
+        """0 for a wet pen, up to 0.3 for a dry pencil. A hairline flickers on the pixel grid, which is no grain."""
+        return float(
+            np.interp(roughness(self.sample), (0.12, 0.2), (0, 0.3)) * np.clip(self.measures.width - 1.7, 0, 0.5) * 2
+        )
+
+    @cached_property
+    def looseness(self) -> float:
+        """0 if every mark is a firm stroke, and 1 if many are faint touches or tone."""
+        inked = self.sample > 0.05
+        faint = cv2.dilate(self.sample, np.ones((5, 5), np.uint8))[inked] < 0.5
+        return float(np.interp(faint.mean() if faint.size else 0, (0.02, 0.08), (0, 1)))
+
+    @cached_property
+    def shading(self) -> Shading | None:
+        return shading_of(self.sample, min(self.measures.width, 5))
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """The busiest part, for the encoder: float32 with its darkest strokes at 1 and widths that the pen knows."""
+        ink = resized(self.ink, min(1, 5 / self.measures.width))
+        edges = cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, None)
+        top, left = (_busiest(cv2.reduce(edges, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()) for axis in (1, 0))
+        window = ink[top : top + _SAMPLE_SIDE, left : left + _SAMPLE_SIDE]
+        return np.minimum(window / np.float32(255 * self.measures.darkness), 1)
+
+    def sample_at(self, width: float) -> np.ndarray:
+        """The sample with strokes of about this width, which is how the encoder met references in training."""
+        zoom = width / min(self.measures.width, 5)
+        if 0.8 < zoom < 1.25:
+            return self.sample
+        top, left = (max(0, side - round(_SAMPLE_SIDE / zoom)) // 2 for side in self.sample.shape)
+        window = self.sample[top : len(self.sample) - top, left : self.sample.shape[1] - left]
+        window = window if window.mean() > self.sample.mean() / 3 else self.sample
+        shape = tuple(max(1, round(side * zoom)) for side in window.shape)
+        return restored((window * 255).astype(np.uint8), shape) / np.float32(255)
+
+
+def _busiest(activity: np.ndarray) -> int:
+    running = np.cumsum(activity)
+    return int(np.argmax(running[_SAMPLE_SIDE:] - running[:-_SAMPLE_SIDE])) if len(running) > _SAMPLE_SIDE else 0

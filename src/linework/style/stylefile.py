@@ -1,0 +1,114 @@
+"""The `.style` format: a ZIP archive of JSON, PNG and ONNX. See docs/styles.md."""
+
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from linework.errors import LineworkError
+from linework.io.reading import MAX_MEGAPIXELS
+from linework.runtime.model import KINDS, PEN_FACTS, Model
+from linework.style.reference import Reference
+
+VERSION = 3
+MAX_REFERENCES = 100
+_MAX_BYTES = 50 * 2**20
+_FORMAT = "linework-style"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    KeyError,
+    TypeError,
+    ValueError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+)
+
+
+def _check_limits(archive: zipfile.ZipFile, pixels: int) -> None:
+    # Only a generator's weights are compressed, and never to less than half.
+    sizes = (
+        max(each.compress_size, each.file_size // (1 + each.filename.endswith(".safetensors")))
+        for each in archive.infolist()
+    )
+    if sum(sizes) > _MAX_BYTES or pixels > MAX_MEGAPIXELS * 1e6:
+        raise LineworkError(
+            f"a style holds at most {_MAX_BYTES >> 20} MB and {MAX_MEGAPIXELS} megapixels of references"
+        )
+
+
+def encode(references: tuple[Reference, ...], model: Model | None, scales_with_size: bool) -> bytes:
+    header = {
+        "format": _FORMAT,
+        "version": VERSION,
+        "references": len(references),
+        "model": model and {"kind": model.kind, **model.facts},
+        "scales_with_size": scales_with_size,
+    }
+    members = {"style.json": json.dumps(header, indent=1).encode()}
+    for index, reference in enumerate(references):
+        Image.fromarray(255 - reference.ink).save(png := io.BytesIO(), "PNG")
+        members[f"references/{index}.png"] = png.getvalue()
+    if model:
+        members |= {f"model/{name}.onnx": graph for name, graph in model.graphs.items()}
+        members |= {f"model/{name}.safetensors": tensors for name, tensors in model.tensors.items()}
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            method = zipfile.ZIP_DEFLATED if name.endswith(".safetensors") else zipfile.ZIP_STORED
+            archive.writestr(zipfile.ZipInfo(name), content, method)  # undated, so one style is always the same bytes
+        _check_limits(archive, sum(reference.ink.size for reference in references))
+    return packed.getvalue()
+
+
+def decode(path: Path) -> tuple[tuple[Reference, ...], Model | None, bool]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _unpack(archive)
+    except LineworkError as error:
+        cause = str(error)
+    except PermissionError as error:
+        cause = str(error.strerror)
+    except (*_DAMAGE, Image.DecompressionBombError):
+        cause = "damaged, or not a .style file (a reference sketch goes after -r)"
+    raise LineworkError(f"{path}: {cause}")
+
+
+def _unpack(archive: zipfile.ZipFile) -> tuple[tuple[Reference, ...], Model | None, bool]:
+    _check_limits(archive, 0)
+    header = json.loads(archive.read("style.json"))
+    if header["format"] != _FORMAT:
+        raise ValueError
+    if header["version"] > VERSION:
+        raise LineworkError(f"made by a newer linework (format version {header['version']}); upgrade to open it")
+    if header["version"] == 1:
+        header["model"] = {"kind": "traced"} if header["model"] else None
+    model = _model(archive, header["model"]) if header["model"] else None
+    if header["references"] not in (range(1, MAX_REFERENCES + 1) if not model or model.takes_references else (0,)):
+        raise ValueError
+    members = (archive.read(f"references/{index}.png") for index in range(header["references"]))
+    drawings = [Image.open(io.BytesIO(member), formats=["PNG"]) for member in members]
+    _check_limits(archive, sum(drawing.width * drawing.height for drawing in drawings))
+    references = tuple(Reference.of(255 - np.asarray(drawing.convert("L"))) for drawing in drawings)
+    return references, model, bool(header["scales_with_size"])
+
+
+def _model(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
+    kind = KINDS[header["kind"]]
+    facts = {name: float(header[name]) for name in (*kind.facts, *filter(header.__contains__, PEN_FACTS))}
+    if not all(1e-3 < fact < 1e6 for fact in facts.values()):
+        raise ValueError
+    names = (*kind.graphs, *(name for name in kind.optional if f"model/{name}.onnx" in archive.namelist()))
+    graphs = {name: archive.read(f"model/{name}.onnx") for name in names}
+    # An ONNX tensor can name another file as its contents, under the key "location".
+    if any(b"location" in graph for graph in graphs.values()):
+        raise LineworkError("its model refers to other files, which a style may not do")
+    return Model(
+        graphs, header["kind"], facts, {name: archive.read(f"model/{name}.safetensors") for name in kind.tensors}
+    )

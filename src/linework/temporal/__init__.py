@@ -1,0 +1,1 @@
+"""Motion between frames, and steadying the lines of a clip."""

@@ -1,0 +1,97 @@
+"""What changed between two frames, and where it came from. Both are judged on small copies."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from linework.imaging.resizing import resized, size_of
+
+_GLANCE = 480
+_LEAST_CHANGE, _QUIET, _MOST_NOISE = 3.0, 1.5, 7.0  # grey levels
+_DOUBT = np.interp(np.arange(256), (3, 10), (0, 255)).astype(np.uint8)
+_MARGIN = 6  # how far around a change the lines are drawn again
+_CAMERA = 0.3  # the share of the frame that must change for all of it to count as moving
+_LEAST_SIDE = 32  # for optical flow
+
+
+def glance(colour: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(resized(colour, min(1, _GLANCE / size_of(colour.shape))), (3, 3), 0)
+
+
+def _difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.maximum.reduce(cv2.split(cv2.blur(cv2.absdiff(a, b), (3, 3))))
+
+
+def _noise(difference: np.ndarray) -> float:
+    """The difference in the calmest places that are not dead still, as black bars and blown highlights are."""
+    blocks = cv2.blur(difference.astype(np.float32), (12, 12))[::12, ::12]
+    alive = blocks[blocks > 0.2]
+    return min(float(np.percentile(alive, 25)), _MOST_NOISE) if alive.size > blocks.size / 4 else 0
+
+
+def _grey(image: np.ndarray) -> np.ndarray:
+    below, beside = (max(0, _LEAST_SIDE - side) for side in image.shape[:2])
+    return cv2.copyMakeBorder(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), 0, below, 0, beside, cv2.BORDER_REPLICATE)
+
+
+def _pulled(image: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    return cv2.remap(image, flow, None, cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REPLICATE)
+
+
+class Motion:
+    """From one glance to another."""
+
+    def __init__(self, before: np.ndarray, after: np.ndarray) -> None:
+        self._before, self._after = before, after
+
+    @cached_property
+    def _flow(self) -> np.ndarray:
+        flow, (height, width, _) = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST), self._after.shape
+        flow.setFinestScale(1)
+        return flow.calc(_grey(self._after), _grey(self._before), None)[:height, :width].copy()
+
+    @cached_property
+    def _miss(self) -> np.ndarray:
+        return _difference(_pulled(self._before, self._flow), self._after)
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return np.maximum.reduce(cv2.split(cv2.morphologyEx(self._after, cv2.MORPH_GRADIENT, None)))
+
+    @cached_property
+    def _doubt(self) -> np.ndarray:
+        """255 where the motion does not account for the picture. An edge never matches as a flat colour does."""
+        miss = cv2.addWeighted(self._miss, 1, self._edges, -0.12, -2 * _noise(self._miss))
+        return cv2.blur(cv2.LUT(cv2.dilate(miss, None), _DOUBT), (3, 3))
+
+    @cached_property
+    def moved(self) -> np.ndarray:
+        """255 around every change that noise does not explain, and else 0."""
+        difference = _difference(self._before, self._after)
+        if (noise := _noise(difference)) > _QUIET:  # it may be a pan over grass
+            noise = min(noise, 1.2 * _noise(self._miss))
+        # Compression stirs edges even in a held frame.
+        moved = cv2.compare(
+            cv2.addWeighted(difference, 1, self._edges, -0.06, 0), _LEAST_CHANGE + 2.2 * noise, cv2.CMP_GT
+        )
+        moved = cv2.dilate(moved, np.ones((2 * _MARGIN + 1,) * 2, np.uint8))
+        # When the camera moves, places too plain to show it would be left behind.
+        return np.full_like(moved, 255) if moved.mean() > _CAMERA * 255 else moved
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether most of the frame, or nearly all of its outlines, came from nowhere."""
+        outlines = self._doubt[self._edges > 12 + 4 * _noise(self._miss)]
+        return bool(self._doubt.mean() > 140 or (outlines.size and outlines.mean() > 190))
+
+    def pulled(self, planes: list[np.ndarray]) -> list[np.ndarray]:
+        """Planes of the earlier frame, at any one size, moved to where their subject is now."""
+        size = planes[0].shape[::-1]
+        flow = cv2.resize(self._flow * (size[0] / self._flow.shape[1]), size)
+        return [_pulled(plane, flow) for plane in planes]
+
+    def mixed(self, pulled: list[np.ndarray], new: list[np.ndarray], memory: float) -> list[np.ndarray]:
+        """The new uint8 planes, with this share of the old ones wherever the motion accounts for the picture."""
+        share = cv2.resize(~self._doubt * np.float32(memory / 255), new[0].shape[::-1])
+        return [cv2.blendLinear(a, b, share, 1 - share) for a, b in zip(pulled, new, strict=True)]

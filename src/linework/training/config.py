@@ -1,0 +1,89 @@
+"""Everything that decides a training run. It is saved with the run."""
+
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from linework.errors import LineworkError
+
+Attention = Literal["all", "correspondence", "none"]
+
+
+@dataclass(frozen=True)
+class Material:
+    pairs: tuple[Path, ...]
+    line_art: Path | None = None  # drawings without colour, which are coloured in
+    paintings: Path | None = None  # colour without drawings: backdrops, and with a teacher lineless art
+    portraits: Path | None = None  # neutral/, smiling/ and landmarks.json; needs the teacher
+    teacher: Path | None = None  # MTEED weights
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int  # crops per process
+    crop: int
+    learning_rate: float
+
+
+@dataclass(frozen=True)
+class Settings:
+    finder: Schedule
+    pen: Schedule
+    joint_steps: int  # of both together, on the finder's schedule
+    perceptual: bool = True  # needs VGG16 from the Hugging Face hub
+    window: int = 400  # how many scenes the crops of a step are drawn from
+    seed: int = 0
+    start: str | None = None  # a style whose networks are trained on, in place of random ones
+
+
+@dataclass(frozen=True)
+class Ref2SketchSettings:
+    """The paper's values. Its ablations are `attention`, `sparse` and `perceptual`."""
+
+    epochs: int = 1500
+    steps: int | None = None  # in place of the epochs
+    batch: int = 4
+    crop: int = 256  # of a picture that is first resized to 256 x 256
+    learning_rate: float = 2e-4
+    attention: Attention = "all"
+    sparse: float = 0.1
+    perceptual: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.crop % 8 or not 32 <= self.crop <= 256:
+            raise LineworkError(f"the crop must be a multiple of 8 from 32 to 256, not {self.crop}")
+        if not 0 <= self.sparse < 1e6:
+            raise LineworkError(f"the sparse weight must be 0 or more, not {self.sparse}")
+        if self.sparse and self.attention == "none":
+            raise LineworkError("the sparse loss acts on attention, so --attention none takes no --sparse")
+
+    def schedule(self, pairs: int, processes: int) -> Schedule:
+        steps = self.steps or -(-self.epochs * pairs // (self.batch * processes))
+        return Schedule(steps, self.batch, self.crop, self.learning_rate)
+
+
+PRESETS: dict[str, Settings | Ref2SketchSettings] = {
+    "default": Settings(finder=Schedule(52_000, 8, 144, 2e-3), pen=Schedule(13_000, 8, 96, 2e-3), joint_steps=4_000),
+    "smoke": Settings(
+        finder=Schedule(20, 2, 64, 2e-3), pen=Schedule(20, 2, 64, 2e-3), joint_steps=5, perceptual=False, window=4
+    ),
+    "ref2sketch": Ref2SketchSettings(),
+}
+
+
+def preset_settings(name: str, **overrides: Any) -> Settings | Ref2SketchSettings:
+    """The preset with every override that is not None."""
+    if name not in PRESETS:
+        raise LineworkError(f"no preset named {name!r}; choose from {', '.join(PRESETS)}")
+    preset = PRESETS[name]
+    given = {key: value for key, value in overrides.items() if value is not None}
+    for stage in ("finder", "pen") if isinstance(preset, Settings) else ():
+        if steps := given.pop(f"{stage}_steps", None):
+            given[stage] = replace(getattr(preset, stage), steps=steps)
+    if foreign := sorted(given.keys() - {field.name for field in fields(preset)}):
+        raise LineworkError(f"the preset {name} takes no --{foreign[0].replace('_', '-')}")
+    if given.get("attention") == "none":
+        given.setdefault("sparse", 0.0)
+    return replace(preset, **given)

@@ -1,0 +1,155 @@
+"""Builds the ONNX graphs that drawing runs from the torch networks."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import onnx_ir.passes.common
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from linework.errors import LineworkError
+from linework.models.detector import CONTEXT, Finder, Surveyor, steered
+from linework.models.ref2sketch import Generator
+from linework.models.renderer import CODE, Pen, ReferenceEncoder
+from linework.pipelines.ref2sketch import PLACES, SIDE
+from linework.runtime import thumbnail
+from linework.runtime.inputs import SETTINGS
+from linework.runtime.model import Model
+from linework.runtime.tiling import GRID
+from linework.training.quantising import convolutions, feeds_of, quantised
+
+ANY_SIZE = (8 * GRID, 6 * GRID)
+_FINDING = {"picture": torch.zeros(*ANY_SIZE, 3).byte(), "context": torch.zeros(1, CONTEXT, 1, 1)}
+
+
+class Graph(nn.Module):
+    """One picture at a time, and bytes in and out, which is how drawing holds its planes."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+
+class _Surveyor(Graph):
+    def forward(self, survey: Tensor) -> Tensor:
+        return self.network(survey[None])
+
+
+class _Finder(Graph):
+    network: Finder
+
+    def forward(self, picture: Tensor, context: Tensor) -> Tensor:
+        return self.network.cells(picture.permute(2, 0, 1)[None].float(), context)
+
+
+class _Steering(nn.Module):
+    def forward(self, logits: Tensor, controls: Tensor) -> Tensor:
+        return (steered(logits, controls.view(1, 2, 1, 1)).sigmoid() * 255).byte().squeeze(0)
+
+
+class _SteeredFinder(Graph):
+    def forward(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
+        return _Steering()(_Finder(self.network)(picture, context), controls)
+
+
+class _Encoder(Graph):
+    def forward(self, ink: Tensor) -> Tensor:
+        return self.network(ink[None, None])
+
+
+class _Pen(Graph):
+    network: Pen
+
+    def forward(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
+        return (
+            (self.network.cells(planes[None].float(), nib.view(1, -1, 1, 1), code) * 255)
+            .clamp(0, 255)
+            .byte()
+            .squeeze(0)
+        )
+
+
+class _Generator(Graph):
+    def forward(self, picture: Tensor, reference: Tensor) -> Tensor:
+        drawing, maps = self.network(*(grey[None, None] / 127.5 - 1 for grey in (picture, reference)))
+        planes = [
+            functional.interpolate(maps[place], (SIDE, SIDE)) if place in maps else 0 * drawing for place in PLACES
+        ]
+        return torch.cat([(1 - drawing) / 2, *planes], dim=1)[0]
+
+
+def to_onnx(graph: nn.Module, **inputs: Tensor) -> bytes:
+    """Sides of 8 or 6 grid cells in the example inputs stand for any multiple of the grid."""
+    free = {8 * GRID: GRID * torch.export.Dim("rows"), 6 * GRID: GRID * torch.export.Dim("columns")}
+    shapes = {name: {axis: free[n] for axis, n in enumerate(x.shape) if n in free} for name, x in inputs.items()}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            graph.cpu().eval(), kwargs=inputs, dynamic_shapes=shapes, opset_version=18, dynamo=True, verbose=False
+        )
+    assert program
+    # The exporter records stack traces, and with them the paths of this computer.
+    onnx_ir.passes.common.ClearMetadataAndDocStringPass()(program.model)
+    proto = program.model_proto
+    for value in (*proto.graph.input, *proto.graph.output, *proto.graph.value_info, *proto.graph.initializer):
+        value.ClearField("metadata_props")
+    return proto.SerializeToString()
+
+
+def _surveyor(surveyor: Surveyor) -> bytes:
+    return to_onnx(_Surveyor(surveyor), survey=torch.zeros(thumbnail.PLANES, thumbnail.SIDE, thumbnail.SIDE))
+
+
+def traced(
+    surveyor: Surveyor, finder: Finder, encoder: ReferenceEncoder, pen: Pen, pictures: Sequence[np.ndarray]
+) -> Model:
+    """The finder and the pen work in bytes, whose ranges come from drawing these pictures in the built-in styles.
+
+    Steering is a graph of its own, so that styles can share the finder's work.
+    """
+    planes, code = torch.zeros(3, *ANY_SIZE).byte(), torch.zeros(1, CODE, 1, 1)
+    graphs = {
+        "surveyor": _surveyor(surveyor),
+        "finder": to_onnx(_Finder(finder), **_FINDING),
+        "steering": to_onnx(_Steering(), logits=torch.zeros(1, 20, *ANY_SIZE), controls=torch.zeros(2)),
+        "encoder": to_onnx(_Encoder(encoder), ink=torch.zeros(ANY_SIZE)),
+        "pen": to_onnx(_Pen(pen), planes=planes, nib=torch.zeros(SETTINGS), code=code),
+    }
+    feeds = feeds_of(Model(graphs), pictures)
+    # With the finder's first layer in bytes too, a faint shape on a dark ground would be lost.
+    graphs["finder"] = quantised(graphs["finder"], feeds["finder"], "down4.0.0", "head", tight=True)
+    if feeds["pen"]:  # a finder that has hardly trained gives it nothing to draw
+        graphs["pen"] = quantised(graphs["pen"], feeds["pen"], "stem", "finish.2", tight=False)
+    return Model(graphs)
+
+
+def freehand(surveyor: Surveyor, finder: Finder, facts: dict[str, float]) -> Model:
+    finding = to_onnx(_SteeredFinder(finder), **_FINDING, controls=torch.zeros(2))
+    return Model({"surveyor": _surveyor(surveyor), "finder": finding}, "freehand", facts)
+
+
+def ref2sketch(generator: Generator) -> Model:
+    picture, reference = (torch.zeros(SIDE, SIDE).byte() for _ in range(2))
+    return Model({"generator": to_onnx(_Generator(generator), picture=picture, reference=reference)}, "ref2sketch")
+
+
+def restore(model: Model, **networks: nn.Module) -> None:
+    """The way back, so that weights are stored once: each network takes those of the graph of its name."""
+    for name, network in networks.items():
+        state: dict[str, Tensor] = {}
+        for layer, (weight, bias) in convolutions(model.graphs[name]).items():
+            matrix = weight.transpose(0, 2, 3, 1).reshape(len(weight), -1) if weight.ndim == 4 else weight
+            state |= {f"{layer}.weight": torch.tensor(matrix), f"{layer}.bias": torch.tensor(bias)}
+        try:
+            Graph(network).load_state_dict(state)
+        except RuntimeError as error:
+            raise LineworkError(f"the model's {name} is not the network that this linework trains") from error
+
+
+def finding_from(model: Model) -> tuple[Surveyor, Finder]:
+    surveyor, finder = Surveyor(), Finder()
+    restore(model, surveyor=surveyor, finder=finder)
+    return surveyor, finder

@@ -1,0 +1,170 @@
+"""The one training loop: any lesson, on CPU or CUDA, in one process or several, resumable."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from PIL import Image
+from rich.console import Console
+from rich.progress import Progress
+from torch import Tensor, nn
+from torch.utils.tensorboard import SummaryWriter
+
+from linework.errors import LineworkError
+from linework.io.atomic import atomic
+from linework.runtime.model import Device
+from linework.training.config import Schedule
+
+Batch = dict[str, Tensor]
+CHECKPOINT_VERSION = 1
+_SAVE_SECONDS = 60
+_LOG_STEPS = 10
+
+
+class Lesson(nn.Module, ABC):
+    """Networks with their data and losses. Calling it on a batch gives the weighted losses by name."""
+
+    longest_step: float | None = 2.0  # the gradient's norm is cut to this
+    validation_examples = 48
+
+    @abstractmethod
+    def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
+        """The same number always gives the same example."""
+
+    @abstractmethod
+    def preview(self, batch: Batch) -> Tensor:
+        """(B, 3, H, W) in 0..1: a strip for each example that shows how learning is going."""
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        """A group's "share", if it has one, scales its learning rate."""
+        return muon_and_adam(self)
+
+    def rate(self, step: int, progress: float) -> float:
+        """The share of the learning rate. It is level until a long cool-down, so a run can be lengthened till then."""
+        return min((step + 1) / 100, 1, (1 - progress) / 0.55)
+
+    def reach(self, progress: float) -> None:
+        """Told before each step how much of the run is done, 0..1."""
+
+
+def muon_and_adam(network: nn.Module) -> list[torch.optim.Optimizer]:
+    """Muon for weight matrices, which learns small networks in far fewer steps, and Adam for the rest."""
+    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    return [
+        torch.optim.Muon([p for p in learned if p.ndim == 2], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam([p for p in learned if p.ndim != 2], betas=(0.9, 0.99)),
+    ]
+
+
+def torch_device(device: Device) -> torch.device:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise LineworkError("torch finds no CUDA device")
+    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def accelerator_for(device: Device) -> Accelerator:
+    on_cpu = torch_device(device).type == "cpu"
+    # Without hardware for it, bfloat16 is many times slower than float32.
+    has_bfloat16 = torch.cpu._is_avx512_bf16_supported() if on_cpu else torch.cuda.is_bf16_supported(False)
+    return Accelerator(cpu=on_cpu, mixed_precision="bf16" if has_bfloat16 else "no")
+
+
+def _batch(lesson: Lesson, numbers: range, device: torch.device, validation: bool = False) -> Batch:
+    examples = [lesson.example(number, validation) for number in numbers]
+    return {key: torch.from_numpy(np.stack([example[key] for example in examples])).to(device) for key in examples[0]}
+
+
+def load_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        saved = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # torch raises many kinds for a damaged file
+        raise LineworkError(f"{path}: not a readable checkpoint") from error
+    if saved["version"] > CHECKPOINT_VERSION:
+        raise LineworkError(f"{path}: saved by a newer linework; upgrade to resume it")
+    return saved
+
+
+def _validate(lesson: Lesson, accelerator: Accelerator, sheet: Path, log: SummaryWriter, step: int) -> str:
+    batch = _batch(lesson, range(lesson.validation_examples), accelerator.device, validation=True)
+    lesson.eval()  # or batch norms would learn from it, at moments that depend on the clock
+    with torch.no_grad(), accelerator.autocast():
+        losses = {name: float(loss) for name, loss in lesson(batch).items()}
+        strips = lesson.preview({key: value[:16] for key, value in batch.items()}).float().clamp(0, 1)
+    lesson.train()
+    page = torch.cat([torch.cat(list(half), dim=1) for half in strips.chunk(2)], dim=2)
+    with atomic(sheet) as file:
+        Image.fromarray((page * 255).byte().permute(1, 2, 0).cpu().numpy()).save(file, "PNG")
+    log.add_image("preview", page, step)
+    for name, loss in losses.items():
+        log.add_scalar(f"validation/{name}", loss, step)
+    log.flush()
+    return _summary(losses)
+
+
+def _summary(losses: dict[str, float]) -> str:
+    return " ".join(f"{name} {value:.4f}" for name, value in losses.items())
+
+
+def fit(
+    lesson: Lesson, schedule: Schedule, accelerator: Accelerator, checkpoint: Path, seconds: float = math.inf
+) -> None:
+    """Trains to `schedule.steps`, going on from the checkpoint if there is one.
+
+    A preview sheet and TensorBoard's `logs` lie beside it. On a machine too slow to take the steps in `seconds`, the
+    whole schedule is squeezed into that time; this is for one process only.
+    """
+    lesson.to(accelerator.device).train()
+    optimisers, step, done = lesson.optimisers(), 0, 0.0
+    if checkpoint.exists():
+        saved = load_checkpoint(checkpoint)
+        lesson.load_state_dict(saved["lesson"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+        step, done = saved["step"], saved.get("time_used", 0.0)
+    shared, is_main = accelerator.prepare(lesson), accelerator.is_main_process
+    log = SummaryWriter(str(checkpoint.parent / "logs" / checkpoint.stem), purge_step=step + 1) if is_main else None
+    recent: dict[str, list[float]] = defaultdict(list)
+    began = saved_at = time.monotonic()
+    time_used, progress = done, max(step / schedule.steps, done)
+    with Progress(console=Console(stderr=True), disable=not is_main) as display:
+        bar = display.add_task(checkpoint.stem, total=1)
+        while progress < 1:
+            lesson.reach(progress)
+            first = step * schedule.batch
+            losses = shared(_batch(lesson, range(first, first + schedule.batch), accelerator.device))
+            accelerator.backward(sum(losses.values()))
+            if lesson.longest_step:
+                accelerator.clip_grad_norm_(lesson.parameters(), lesson.longest_step)
+            for optimiser in optimisers:
+                for group in optimiser.param_groups:
+                    group["lr"] = schedule.learning_rate * lesson.rate(step, progress) * group.get("share", 1)
+                optimiser.step()
+                optimiser.zero_grad()
+            step, time_used = step + 1, done + (time.monotonic() - began) / seconds
+            progress = max(step / schedule.steps, time_used)
+            display.update(bar, completed=progress)
+            if not log:
+                continue
+            for name, loss in losses.items():
+                recent[name].append(loss.item())
+                if step % _LOG_STEPS == 0 or progress >= 1:
+                    log.add_scalar(f"training/{name}", np.mean(recent[name][-_LOG_STEPS:]), step)
+            if time.monotonic() - saved_at > _SAVE_SECONDS or progress >= 1:
+                state = {"lesson": lesson.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
+                with atomic(checkpoint) as file:
+                    torch.save({"version": CHECKPOINT_VERSION, "step": step, "time_used": time_used, **state}, file)
+                training = _summary({name: float(np.mean(values)) for name, values in recent.items()})
+                validation = _validate(lesson, accelerator, checkpoint.with_suffix(".png"), log, step)
+                line = f"{checkpoint.stem} {step} ({min(progress, 1):.0%}): {training}; validation: {validation}"
+                display.console.print(line, soft_wrap=True)
+                recent.clear()
+                saved_at = time.monotonic()
+    if log:
+        log.close()
+    accelerator.wait_for_everyone()

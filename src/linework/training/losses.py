@@ -1,0 +1,36 @@
+"""The adversarial game as two losses, so that one backward pass trains both players."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def contest(critic: nn.Module, real: Tensor, fake: Tensor, where: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """Cross-entropy losses: the drawer's, which moves only `fake`, and the critic's, which moves only the critic.
+
+    where: (B, 1, H, W) in 0..1, the region whose patches count.
+    """
+
+    def over_patches(doubt: Tensor) -> Tensor:
+        loss = functional.softplus(doubt.float())
+        if where is None:
+            return loss.mean()
+        weight = functional.adaptive_avg_pool2d(where, (loss.shape[2], loss.shape[3]))
+        return (loss * weight).sum() / (weight.sum() + 1)
+
+    held = {name: parameter.detach() for name, parameter in critic.named_parameters()}
+    fooling = over_patches(-torch.func.functional_call(critic, held, fake))
+    return fooling, (over_patches(-critic(real)) + over_patches(critic(fake.detach()))) / 2
+
+
+_LEVELS = (0.0, 0.1, 0.25, 0.45, 0.65)
+
+
+def tone_gap(ink: Tensor, truth: Tensor) -> Tensor:
+    """How far the amounts of ink above each grey level are from the artist's, wherever they lie."""
+
+    def amounts(x: Tensor) -> Tensor:
+        return torch.stack([(x - level).relu().mean() for level in _LEVELS])
+
+    ours, theirs = amounts(ink), amounts(truth)
+    return ((ours - theirs).abs() / (theirs + 0.15 * theirs[0] + 1e-3)).mean()

@@ -1,0 +1,135 @@
+"""Turns an ONNX graph's convolutions into 8-bit arithmetic, and reads their weights back."""
+
+import logging
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle, pairwise
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxscript.optimizer
+from onnxruntime import quantization
+
+from linework.extractor import Extractor
+from linework.runtime.inputs import THICKEST
+from linework.runtime.model import Device, Model
+from linework.style.style import BUILT_IN, Style
+
+
+def feeds_of(model: Model, pictures: Sequence[np.ndarray]) -> dict[str, list[dict[str, np.ndarray]]]:
+    """What each graph is given as the pictures are drawn, in the built-in styles in turn and at many widths."""
+    feeds = defaultdict(list)
+
+    class Recording(Model):
+        def run(self, graph: str, device: Device, **inputs: np.ndarray) -> np.ndarray:
+            feeds[graph].append(inputs)
+            return model.run(graph, device, **inputs)
+
+    styles = [replace(Style.load(name), own_model=Recording(model.graphs)) for name in BUILT_IN]
+    for picture, style, width in zip(pictures, cycle(styles), cycle((1.2, 1.8, 2.7, 4.5, THICKEST)), strict=False):
+        Extractor(style, line_px=width, device="cpu")(picture)
+    return feeds
+
+
+class _Feeds(quantization.CalibrationDataReader):
+    def __init__(self, feeds: Iterator[dict[str, np.ndarray]]) -> None:
+        self._feeds = feeds
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._feeds, None)
+
+
+def _doubling(source: str, target: str, channels: int) -> Iterator[onnx.NodeProto]:
+    """Nearest-neighbour doubling as plain copies with channels last, where the 8-bit convolutions keep them."""
+    steps = [
+        ("Transpose", [0, 2, 3, 1]),
+        ("Unsqueeze", [2]),
+        ("Squeeze", [0]),
+        ("Tile", [1, 2, 1, 2]),
+        ("Reshape", [1, -1, 0, 0]),
+        ("Reshape", [0, 0, -1, channels]),
+        ("Transpose", [0, 3, 1, 2]),
+    ]
+    names = [source, *(f"{target}.{index}" for index in range(1, len(steps))), target]
+    for (kind, numbers), (before, after) in zip(steps, pairwise(names), strict=True):
+        if kind == "Transpose":
+            yield onnx.helper.make_node(kind, [before], [after], perm=numbers)
+        else:
+            yield onnx.helper.make_node("Constant", [], [f"{after}.by"], value_ints=numbers)
+            yield onnx.helper.make_node(kind, [before, f"{after}.by"], [after])
+
+
+def _without_resizes(graph: onnx.GraphProto) -> None:
+    """ONNX Runtime resizes bytes one at a time, which would take a quarter of the finder's time."""
+    channels = {each.name: each.type.tensor_type.shape.dim[1:2] for each in graph.value_info}
+    making, using = (
+        {names[0]: node for node in graph.node if (names := getattr(node, side))} for side in ("output", "input")
+    )
+    nodes: list[onnx.NodeProto] = []
+    dropped = []
+    for node in graph.node:
+        if node.op_type == "Resize":
+            before, after = making[node.input[0]], using[node.output[0]]  # from bytes, and back to them
+            nodes += _doubling(before.input[0], after.output[0], channels[node.output[0]][0].dim_value)
+            dropped += [before, after]
+        else:
+            nodes.append(node)
+    nodes = [node for node in nodes if node not in dropped]
+    graph.ClearField("node")
+    graph.node.extend(nodes)
+
+
+def _between(graph: onnx.GraphProto, first: str, last: str) -> list[str]:
+    """The nodes that follow from one layer on, up to but without another."""
+    nodes, reached = [], set[str]()
+    for node in graph.node:
+        if f"network.{last}.bias" not in node.input and {f"network.{first}.bias", *reached} & {*node.input}:
+            nodes.append(node.name)
+            reached.update(node.output)
+    return nodes
+
+
+def quantised(graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, last: str, tight: bool) -> bytes:
+    """From the layer `first` on. `last` stays in floats, to keep edges smooth.
+
+    A layer's range is the widest that the feeds give it or, if `tight`, their mean, which keeps fainter signals.
+    """
+    model = onnxscript.optimizer.optimize(onnx.load_from_string(graph), input_size_limit=2**24, output_size_limit=2**24)
+    logging.disable(logging.WARNING)  # the quantiser advises a step that the line above has taken
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            onnx.save(model, path := Path(scratch) / "graph.onnx")
+            quantization.quantize_static(
+                path,
+                path,
+                _Feeds(iter(feeds)),
+                op_types_to_quantize=["Conv", "Add", "Mul", "Relu", "Resize"],
+                nodes_to_quantize=_between(model.graph, first, last),
+                activation_type=quantization.QuantType.QUInt8,
+                extra_options={"CalibMovingAverage": tight},
+                per_channel=True,
+                reduce_range=True,  # or sums overflow on processors without VNNI
+            )
+            model = onnx.load(path)
+    finally:
+        logging.disable(logging.NOTSET)
+    _without_resizes(model.graph)
+    for each in (*model.graph.node, *model.graph.initializer, *model.graph.value_info):
+        each.ClearField("metadata_props")
+    return model.SerializeToString()
+
+
+def convolutions(graph: bytes) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Each layer's float weight and bias, by the name that it had in torch."""
+    proto = onnx.load_from_string(graph).graph
+    arrays = {each.name: onnx.numpy_helper.to_array(each) for each in proto.initializer}
+    for node in (node for node in proto.node if node.input and node.input[0] in arrays):
+        values = arrays[node.input[0]]
+        if node.op_type == "DequantizeLinear":
+            values = (values.T * arrays[node.input[1]]).T.astype(np.float32)
+        arrays[node.output[0]] = values  # the exporter leaves a large weight a matrix, and reshapes it in the graph
+    inputs = (node.input for node in proto.node if node.op_type == "Conv" and len(node.input) == 3)
+    return {bias.partition(".bias")[0]: (arrays[weight], arrays[bias]) for _, weight, bias in inputs}

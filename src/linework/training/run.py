@@ -1,0 +1,89 @@
+"""A whole run: prepare the material, train, export."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from linework.errors import LineworkError
+from linework.evaluation.metrics import Lpips
+from linework.models.perceptual import Perceptual
+from linework.runtime.model import Device, Model
+from linework.style.style import Style
+from linework.training import export, run_folder
+from linework.training.config import Material, Ref2SketchSettings, Settings
+from linework.training.data.library import is_held_out, prepare
+from linework.training.data.pairs import Say, pairs_in, read_pairs
+from linework.training.loop import accelerator_for, fit
+from linework.training.synthesis.crops import SceneStream
+from linework.training.synthesis.scenes import Scenes
+from linework.training.tasks.detector import FinderLesson
+from linework.training.tasks.ref2sketch import Ref2SketchLesson, greys
+from linework.training.tasks.renderer import JointLesson, PenLesson
+
+
+def train(
+    material: Material, settings: Settings | Ref2SketchSettings, run: Path, say: Say, device: Device = "auto"
+) -> None:
+    """Leaves `model.style`, checkpoints, logs and preview sheets in `run`. Calling it again resumes."""
+    accelerator = accelerator_for(device)
+    say = say if accelerator.is_main_process else lambda _: None
+    run_folder.check(run, asdict(material) | asdict(settings))
+    accelerator.wait_for_everyone()
+    cv2.setNumThreads(torch.get_num_threads())
+    if isinstance(settings, Settings):
+        model = _finder_and_pen(material, settings, run, accelerator, say)
+    else:
+        model = _ref2sketch(material, settings, run, accelerator, say)
+    if accelerator.is_main_process:
+        replace(Style.load("ink"), own_model=model).save(run / "model.style", overwrite=True)
+        say(f"wrote {run / 'model.style'}")
+    accelerator.end_training()
+
+
+def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Model:
+    start = Style.load(settings.start).model if settings.start else None
+    if start and start.kind != "traced":
+        raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the default preset")
+    with accelerator.main_process_first():
+        training, validation = prepare(material, run / "sheets", say)
+        run_folder.claim(run, asdict(material) | asdict(settings))
+        # Fetched now, so that a missing download does not stop the run hours in.
+        lpips = Lpips(accelerator.device) if settings.perceptual else None
+    streams = (
+        SceneStream(Scenes(training), (settings.seed, accelerator.process_index), settings.window),
+        SceneStream(Scenes(validation), (0,), settings.window),
+    )
+    torch.manual_seed(settings.seed)
+    finding = FinderLesson(*streams, settings.finder.crop)
+    inking = PenLesson(*streams, settings.pen.crop, finding, lpips)
+    if start:
+        export.restore(start, surveyor=finding.surveyor, finder=finding.finder, encoder=inking.encoder, pen=inking.pen)
+    fit(finding, settings.finder, accelerator, run / "finder.pt")
+    fit(inking, settings.pen, accelerator, run / "pen.pt")
+    joint = JointLesson(finding, inking, settings.finder.crop)
+    fit(joint, replace(settings.finder, steps=settings.joint_steps), accelerator, run / "joint.pt")
+    scenes = (Scenes(training).draw(np.random.default_rng(seed)) for seed in range(max(10, settings.window // 6)))
+    pictures = [scene.layers[..., :3].copy() for scene in scenes]
+    return export.traced(finding.surveyor, finding.finder, inking.encoder, inking.pen, pictures)
+
+
+def _ref2sketch(
+    material: Material, settings: Ref2SketchSettings, run: Path, accelerator: Accelerator, say: Say
+) -> Model:
+    if material != Material(material.pairs):
+        raise LineworkError("the preset ref2sketch learns from pairs alone")
+    files = [pair for folder in material.pairs for pair in pairs_in(folder, say)]
+    if not (pairs := read_pairs(files, say, greys)):
+        raise LineworkError("none of the pairs can be used")
+    training, validation = ([p for i, p in enumerate(pairs) if is_held_out(i) == held] for held in (False, True))
+    with accelerator.main_process_first():
+        perceptual = Perceptual(accelerator.device, scales=4) if settings.perceptual else None
+        run_folder.claim(run, asdict(material) | asdict(settings))
+    torch.manual_seed(settings.seed)
+    lesson = Ref2SketchLesson(training, validation or training, settings, perceptual, accelerator.process_index)
+    fit(lesson, settings.schedule(len(training), accelerator.num_processes), accelerator, run / "ref2sketch.pt")
+    return export.ref2sketch(lesson.generator)

@@ -1,0 +1,1 @@
+"""Synthetic colour art with known strokes."""

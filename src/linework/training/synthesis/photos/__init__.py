@@ -1,0 +1,1 @@
+"""Labels for photos, and variations on studio portraits."""

@@ -1,0 +1,68 @@
+"""Teaches the finder where strokes and solid blacks belong."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from linework.models.detector import Finder, Surveyor
+from linework.training.loop import Batch, Lesson
+from linework.training.synthesis.crops import SceneStream, finder_crop
+
+
+def _highest(plane: Tensor, side: int) -> Tensor:
+    rows = functional.max_pool1d(plane, side, 1, side // 2)
+    return functional.max_pool1d(rows.mT, side, 1, side // 2).mT
+
+
+def _dips(heat: Tensor, true_lines: Tensor) -> Tensor:
+    """How far a true stroke's crest falls below its best nearby. A dip is a gap, through which a bucket fill leaks."""
+    on_line = true_lines > 0.8
+    crest = heat * on_line
+    return ((_highest(crest.detach(), 13) * 0.8 - crest).relu().square() * on_line).sum() / (on_line.sum() + 100)
+
+
+def finding_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
+    lines, solid, ink = logits.contiguous().unbind(1)
+    true_lines, true_solid, true_ink = (batch["target"] / 255).unbind(1)
+    entropy = functional.binary_cross_entropy_with_logits
+    # Overlap is taken per crop, so that a sparse drawing counts as much as a dense one.
+    heat = lines.sigmoid()
+    missed = (heat - true_lines).square().sum((1, 2)) / ((heat.square() + true_lines.square()).sum((1, 2)) + 40)
+    # Own ink says how a stroke looks if there is one, so it hardly hedges on whether there is.
+    near = 0.2 + (true_ink * 6 + true_lines * 20).clamp(max=0.8)
+    return {
+        "lines": 3 * entropy(lines, true_lines),
+        "overlap": 0.8 * missed.mean(),
+        "gaps": 1.5 * _dips(heat, true_lines),
+        "solid": 1.2 * entropy(solid, true_solid),
+        "ink": 2 * entropy(ink, true_ink, near) + 3 * (near * (ink.sigmoid() - true_ink).abs()).mean(),
+    }
+
+
+class FinderLesson(Lesson):
+    def __init__(self, training: SceneStream, validation: SceneStream, crop: int) -> None:
+        super().__init__()
+        self.surveyor, self.finder = Surveyor(), Finder()
+        self._streams, self._crop = (training, validation), crop
+
+    def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
+        return finder_crop(*self._streams[validation].pick(number), self._crop)
+
+    def find(self, batch: Batch) -> Tensor:
+        picture = batch["picture"].permute(0, 3, 1, 2).float()
+        picture_kind = self.surveyor(batch["survey"]).float()
+        # The survey can mistake a picture's kind, so the finder learns to trust what it sees over what it is told.
+        context = picture_kind.lerp(picture_kind.roll(1, 0).detach(), batch["doubt"].view(-1, 1, 1, 1))
+        return self.finder(picture, context, batch["controls"][..., None, None]).float()
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return finding_losses(self.find(batch), batch)
+
+    def preview(self, batch: Batch) -> Tensor:
+        """The picture; true and found centre lines, with solids in blue; true and found own ink."""
+        truth, found = batch["target"] / 255, self.find(batch).sigmoid()
+        blue = torch.tensor([0.6, 0.4, 0.0], device=truth.device)[:, None, None]
+        lines = [(1 - maps[:, :1]) * (1 - maps[:, 1:2] * blue) for maps in (truth, found)]
+        inks = [1 - maps[:, 2:].expand(-1, 3, -1, -1) for maps in (truth, found)]
+        return torch.cat([batch["picture"].permute(0, 3, 1, 2) / 255, *lines, *inks], dim=3)

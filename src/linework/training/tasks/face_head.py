@@ -1,0 +1,105 @@
+"""Teaches the face head, on features that are worked out once."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from accelerate import Accelerator
+from rich.progress import track
+from torch import Tensor
+from torch.nn import functional
+
+from linework.imaging.resizing import resized
+from linework.io.reading import read
+from linework.models.dino import Dino
+from linework.models.portrait.face_head import REGION_CELLS, THIRDS, FaceHead
+from linework.pipelines.portrait.faces import CLOSE_UP, CLOSE_UP_UNITS, TAUGHT, Face, warped
+from linework.runtime.tiling import GRID
+from linework.training.loop import Batch, Lesson
+from linework.training.synthesis.photos import portraits
+from linework.training.synthesis.photos.composites import Sitter, gathering
+
+Example = dict[str, np.ndarray]
+_CELLS = CLOSE_UP // GRID
+
+
+def sitters_in(folder: Path) -> list[list[Sitter]]:
+    """Each person's photos, from `neutral/`, `smiling/` and `landmarks.json`."""
+    people = []
+    for name, marks in portraits.landmarks(folder).items():
+        neutral, smiling = (read(folder / mood / name).on() for mood in ("neutral", "smiling"))
+        people.append([Sitter(photo, *portraits.regions(photo, neutral, marks)) for photo in (neutral, smiling)])
+    return people
+
+
+def true_votes(faces: list[Face]) -> np.ndarray:
+    """(TAUGHT, cells, cells), with odds in place of the logit."""
+    votes = np.zeros((TAUGHT, _CELLS, _CELLS), np.float32)
+    y, x = np.indices(votes.shape[1:]) * GRID + (GRID - 1) / 2
+    for face in faces:
+        unit = abs(face.down)
+        way, down = (face.centre - x - 1j * y) / unit, face.down / unit
+        odds = np.exp(-((abs(way) / max(0.6, 0.95 * GRID / unit)) ** 4))
+        own = np.broadcast_arrays(odds, way.real, way.imag, np.log(unit / GRID), down.real, down.imag)
+        votes = np.where(odds > votes[0], np.array(own, np.float32), votes)
+    return votes
+
+
+def typical_face(dino: Dino, sitters: list[Sitter]) -> Tensor:
+    """For `FaceHead.typical`, from close-ups as they are and as if the faces were small."""
+    middles, middle = [], slice(_CELLS // 2 - 2, _CELLS // 2 + 2)
+    for index, sitter in enumerate(sitters):
+        close_up = warped(sitter.photo, sitter.face.window(CLOSE_UP, CLOSE_UP_UNITS), (CLOSE_UP, CLOSE_UP))
+        close_up = resized(resized(close_up, 0.25), 4) if index % 3 == 0 else close_up
+        picture = torch.from_numpy(close_up).to(dino.summary.device).permute(2, 0, 1)[None].float()
+        middles.append(dino(picture, THIRDS)[0, -dino.width :, middle, middle].mean((1, 2)))
+    return functional.normalize(torch.stack(middles).mean(0), dim=0)
+
+
+def examples(
+    dino: Dino, sitters: list[Sitter], pictures: list[np.ndarray], seeds: range, accelerator: Accelerator
+) -> list[Example]:
+    made = []
+    for seed in track(seeds, "Gathering", transient=True):
+        picture, masks, faces = gathering(np.random.default_rng(seed), sitters, pictures)
+        with torch.no_grad(), accelerator.autocast():
+            features = dino(torch.from_numpy(picture).to(accelerator.device).permute(2, 0, 1)[None].float(), THIRDS)
+        small = (
+            cv2.resize(each, (_CELLS * REGION_CELLS,) * 2, interpolation=cv2.INTER_AREA) for each in (picture, masks)
+        )
+        planes = dict(
+            zip(("picture", "masks"), (each.transpose(2, 0, 1) / np.float32(255) for each in small), strict=True)
+        )
+        made.append(planes | {"features": features[0].half().cpu().numpy(), "votes": true_votes(faces)})
+    return made
+
+
+class FaceLesson(Lesson):
+    def __init__(self, training: list[Example], validation: list[Example]) -> None:
+        super().__init__()
+        self.head, self._examples = FaceHead(len(training[0]["features"]) // THIRDS), (training, validation)
+
+    def example(self, number: int, validation: bool) -> Example:
+        rng, examples = np.random.default_rng(number), self._examples[validation]
+        example = examples[number % len(examples)]
+        # Everyday faces differ from studio ones in ways that no staging covers, so no few features may decide.
+        kept = (rng.random(len(example["features"])) > 0.3 * (not validation)).astype(np.float32)
+        return example | {"kept": (kept / kept.mean())[:, None, None]}
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        (votes, regions), true = self.head(batch["features"] * batch["kept"]), batch["votes"]
+        entropy, odds = functional.binary_cross_entropy_with_logits, true[:, :1]
+        share = odds / (odds.sum((2, 3), keepdim=True) + 3).sqrt()  # so that small faces count too
+        return {
+            "odds": 10 * entropy(votes[:, :1], odds, 1 + 6 * share),
+            "place": ((votes[:, :TAUGHT] - true)[:, 1:].abs() * share).sum() / (share.sum() + 1),
+            "regions": 2 * entropy(regions, batch["masks"]),
+        }
+
+    def preview(self, batch: Batch) -> Tensor:
+        """The picture, and the true and found regions and odds."""
+        votes, regions = self.head(batch["features"].float())
+        odds = (each[:, :1].expand(-1, 3, -1, -1) for each in (batch["votes"], votes.sigmoid()))
+        large = (functional.interpolate(each, scale_factor=REGION_CELLS) for each in odds)
+        return torch.cat([batch["picture"], batch["masks"], regions.sigmoid(), *large], dim=3)
