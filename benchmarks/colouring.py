@@ -17,13 +17,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.evaluation.baselines import FILTERS
-from linework.evaluation.metrics import shared_lpips
 from linework.io.reading import read
 from linework.jobs.dataset.building import Build
 from linework.jobs.dataset.recipe import Recipe
 from linework.models.blocks import Conv, Residual, Rise, halving
+from linework.models.perceptual import shared_lpips
 from linework.training.config import Schedule
-from linework.training.loop import Batch, Lesson, accelerator_for, fit
+from linework.training.loop import Batch, TrainingTask, accelerator_for, fit
 
 RUNS = Path("runs/colouring")  # what is there is not made again
 SIDE, HINTS, SCHEDULE = 256, 6, Schedule(steps=1200, batch=8, crop=96, learning_rate=2e-3)
@@ -40,7 +40,7 @@ def _layers(colour: np.ndarray, sketch: np.ndarray) -> np.ndarray:
     return np.dstack([_square(sketch), hints, _square(colour)]).transpose(2, 0, 1)
 
 
-class Colouriser(Lesson):
+class Colouriser(TrainingTask):
     validation_examples = 8
 
     def __init__(self, pictures: list[list[np.ndarray]]) -> None:
@@ -109,15 +109,15 @@ def experiment(data: Path, judge: ModuleType) -> None:
     }
     for name, sketches in arms.items():
         torch.manual_seed(0)
-        lesson = Colouriser(
+        task = Colouriser(
             [[_layers(colour, each) for each in its] for colour, its in zip(colours, sketches, strict=True)]
         )
-        fit(lesson, SCHEDULE, accelerator_for("cpu"), RUNS / f"{name}.pt")
+        fit(task, SCHEDULE, accelerator_for("cpu"), RUNS / f"{name}.pt")
         scores, lpips = {}, shared_lpips(torch.device("cpu"))
         for test, layers in tests.items():
             with torch.inference_mode():
                 batch = torch.from_numpy(np.stack(layers))
-                scores[test] = float(lpips(lesson.preview({"layers": batch}).clamp(0, 1), batch[:, 4:] / 255).mean())
+                scores[test] = float(lpips(task.preview({"layers": batch}).clamp(0, 1), batch[:, 4:] / 255).mean())
         print(
             f"{name:11} LPIPS {np.mean([*scores.values()]):.3f};",
             *(f"{key} {each:.3f}" for key, each in scores.items()),

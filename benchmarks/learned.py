@@ -17,7 +17,9 @@ ARTISTS = [f"research/{name}" for name in ("storybook-a", "storybook-b", "storyb
 RESULTS = Path("runs/learned")  # styles and preview sheets are kept here, and not learned again
 
 
-def learned_from(pairs: list[tuple[Path, Path]], name: str, course: learn.Course, steps: int = 0) -> linework.Extractor:
+def learned_from(
+    pairs: list[tuple[Path, Path]], name: str, method: learn.LearningMethod, steps: int = 0
+) -> linework.Extractor:
     """Takes the default number of steps however long they take, so that a busy machine gives the same result."""
     style = RESULTS / f"{name}.style"
     if not style.exists():
@@ -26,7 +28,7 @@ def learned_from(pairs: list[tuple[Path, Path]], name: str, course: learn.Course
                 (Path(folder) / path.parent.name).mkdir(exist_ok=True)
                 shutil.copy(path, Path(folder) / path.parent.name)
             began = time.monotonic()
-            learn.learn(Path(folder), style, print, course, steps=steps or course.steps())
+            learn.learn(Path(folder), style, print, method, steps=steps or method.steps())
             print(f"learned {name} in {time.monotonic() - began:.0f} s")
     return linework.Extractor(style)
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from linework.errors import NoFaceError
 from linework.io.reading import read
-from linework.jobs.learn import portrait_course
+from linework.jobs.learn import portrait_method
 from linework.style.cleaning import clean
 from linework.training.portrait.config import Part, PortraitSettings
 
@@ -21,8 +21,8 @@ SHORT = 120  # steps, for each run of the comparison
 
 def _score(data: Path, judge: ModuleType, artist: str, pairs: int = 16, steps: int = 0, without: tuple = ()) -> None:
     name = "-".join(["portrait", artist, str(pairs), *map(str, [steps] * bool(steps)), *without])
-    course = portrait_course(PortraitSettings(without=without))
-    extractor = learned_from(judge.pairs(data / "research" / artist / "train")[:pairs], name, course, steps)
+    method = portrait_method(PortraitSettings(without=without))
+    extractor = learned_from(judge.pairs(data / "research" / artist / "train")[:pairs], name, method, steps)
     rows, seconds = [], []
     for color, sketch in judge.pairs(data / "research" / artist / "test"):
         began = time.perf_counter()
@@ -62,14 +62,14 @@ def matches(faces: list, boxes: np.ndarray) -> int:
 
 def faces(data: Path, judge: ModuleType) -> None:
     pairs = judge.pairs(data / "research/sksf-a/train")
-    method = learned_from(pairs, "portrait-sksf-a-16", portrait_course(PortraitSettings())).method
+    pipeline = learned_from(pairs, "portrait-sksf-a-16", portrait_method(PortraitSettings())).pipeline
     wild = sorted((data / "research/in-the-wild").glob("*.jpg"))
     groups = {path.name: [path] for path in wild} | {"bsds": sorted((data / "research/bsds/color").iterdir())}
     for name, paths in groups.items():
         counts = []
         for photo in (np.asarray(Image.open(path).convert("RGB")) for path in paths):
             try:
-                found = method.faces(photo)
+                found = pipeline.faces(photo)
             except NoFaceError:
                 found = []
             boxes = yunet(data, photo)

@@ -15,10 +15,11 @@ from torch.nn import functional
 
 import linework
 from linework.models.portrait.stylegan import Synthesis
+from linework.pipelines.portrait.windows import Framing
 from linework.training.config import Schedule
-from linework.training.loop import Lesson, accelerator_for, fit
-from linework.training.portrait.views import FFHQ_ABOVE, FFHQ_UNITS, Framing, framed
-from linework.training.tasks.face_head import sitters_in
+from linework.training.loop import TrainingTask, accelerator_for, fit
+from linework.training.portrait.views import FFHQ_ABOVE, FFHQ_UNITS, framed
+from linework.training.tasks.face_head import portraits_in
 
 RUN = Path("runs/small-stylegan")
 CHANNELS, LATENT, SIDE = (96, 96, 80, 56, 32, 16), 64, 128
@@ -26,7 +27,7 @@ SPOTS = (0.25, 0.58, 0.27), (0.15, 0.74, 0.08)
 UNSEEN, PAIRS, EXAMPLES = 4, 16, 8  # sitters
 
 
-class Fitting(Lesson):
+class Fitting(TrainingTask):
     """A latent for each photo and the generator learn together, from a reconstruction loss (Bojanowski et al.)."""
 
     validation_examples, longest_step = 16, None
@@ -74,12 +75,12 @@ class Fitting(Lesson):
 
 def _fit_generator(london: Path, checkpoint: Path) -> None:
     framing = Framing(FFHQ_UNITS, FFHQ_ABOVE, SIDE)
-    sitters = [sitter for person in sitters_in(london)[UNSEEN:] for sitter in person]
-    faces = np.stack([framed(np.dstack([s.photo, s.masks]), s.face, framing, SIDE, None)[:3] for s in sitters])
+    studio_portraits = [portrait for person in portraits_in(london)[UNSEEN:] for portrait in person]
+    faces = np.stack([framed(np.dstack([s.photo, s.masks]), s.face, framing, SIDE, None)[:3] for s in studio_portraits])
     torch.manual_seed(0)
-    lesson = Fitting(np.concatenate([faces, faces[..., ::-1]]))
-    fit(lesson, Schedule(900, 8, SIDE, 0.03), accelerator_for("auto"), RUN / "fitting.pt")
-    weights = lesson.synthesis.cpu().state_dict()
+    task = Fitting(np.concatenate([faces, faces[..., ::-1]]))
+    fit(task, Schedule(900, 8, SIDE, 0.03), accelerator_for("auto"), RUN / "fitting.pt")
+    weights = task.synthesis.cpu().state_dict()
     mean = weights.pop("latent_avg")
     torch.save({"g_ema": weights, "latent_avg": mean, "args": argparse.Namespace(size=SIDE)}, checkpoint)
 

@@ -13,8 +13,8 @@ from PIL import Image
 from torch.utils.flop_counter import FlopCounterMode
 
 import linework
-from linework.models.detector import Finder
-from linework.models.renderer import Pen
+from linework.models.detector import LineDetector
+from linework.models.renderer import Renderer
 from linework.runtime.model import Model
 
 PAGE = "open/unpaired/peppercarrot-page.jpg"
@@ -51,12 +51,15 @@ def speed(data: Path, judge: ModuleType) -> None:
 def arithmetic(data: Path, judge: ModuleType) -> None:
     """The networks' rate, beside that of a large matrix product in floats and in bytes, which stands for the peak."""
     rates, plane = {}, np.zeros((1024, 1024), np.uint8)
-    context, nib, code = (np.zeros(shape, np.float32) for shape in ((1, 16, 1, 1), 4, (1, 8, 1, 1)))
+    context, conditioning, code = (np.zeros(shape, np.float32) for shape in ((1, 16, 1, 1), 4, (1, 8, 1, 1)))
     feeds = {
         "finder": {"picture": np.dstack([plane] * 3), "context": context},
-        "pen": {"planes": np.stack([plane] * 3), "nib": nib, "code": code},
+        "pen": {"planes": np.stack([plane] * 3), "nib": conditioning, "code": code},
     }
-    for name, network, others in (("finder", Finder, [context]), ("pen", Pen, [nib[None, :, None, None], code])):
+    for name, network, others in (
+        ("finder", LineDetector, [context]),
+        ("pen", Renderer, [conditioning[None, :, None, None], code]),
+    ):
         with FlopCounterMode(display=False) as counter, torch.device("meta"):
             network().cells(torch.empty(1, 3, 1024, 1024), *(torch.empty(each.shape) for each in others))
         seconds = judge.fastest(partial(Model.shipped().run, name, "cpu", **feeds[name]), 10)

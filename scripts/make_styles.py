@@ -3,7 +3,7 @@
 import numpy as np
 
 from linework import Style
-from linework.runtime.inputs import tooth
+from linework.imaging.texture import paper_texture
 from linework.style.reference import Reference
 from linework.style.style import BUILT_IN_FOLDER
 from linework.training.synthesis import strokes as st
@@ -31,7 +31,7 @@ def page(pen: PenStyle, side: int, solid_radius: int) -> np.ndarray:
         for radius in (0.07, 0.04):
             path = centre + np.stack([np.cos(angle), np.sin(angle)], axis=1) * side * radius
             parts.append(st.along(path, np.exp(rng.normal(0, 0.35, 7)), 1, 0, ring))
-    ink = pen.ink(np.concatenate(parts), tooth(0, 0, (side, side)))
+    ink = pen.ink(np.concatenate(parts), paper_texture(0, 0, (side, side)))
     y, x = np.indices(ink.shape)
     for centre in (side / 3, side * 2 / 3) if solid_radius else ():
         ink = np.maximum(ink, (solid_radius - np.hypot(x - centre, y - centre)).clip(0, 1))

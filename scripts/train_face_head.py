@@ -16,9 +16,9 @@ from linework.models.dino import Dino
 from linework.training.config import Schedule
 from linework.training.data.pairs import pictures_in
 from linework.training.loop import accelerator_for, fit
-from linework.training.tasks.face_head import FaceLesson, examples, sitters_in, typical_face
+from linework.training.tasks.face_head import FaceHeadTask, examples, portraits_in, typical_face
 
-GATHERINGS, HELD_OUT = 2400, 8
+COMPOSITES, HELD_OUT = 2400, 8
 SCHEDULE = Schedule(steps=2500, batch=12, crop=0, learning_rate=2e-3)
 
 
@@ -35,14 +35,14 @@ def surroundings(data: Path) -> list[np.ndarray]:
 
 if __name__ == "__main__":
     data, run = map(Path, sys.argv[1:])
-    accelerator, people, pictures = accelerator_for("auto"), sitters_in(data / "faces/london"), surroundings(data)
+    accelerator, people, pictures = accelerator_for("auto"), portraits_in(data / "faces/london"), surroundings(data)
     dino = Dino.load().to(accelerator.device)
-    groups = ((people[HELD_OUT:], range(GATHERINGS)), (people[:HELD_OUT], range(GATHERINGS, GATHERINGS + 48)))
+    groups = ((people[HELD_OUT:], range(COMPOSITES)), (people[:HELD_OUT], range(COMPOSITES, COMPOSITES + 48)))
     made = [
         examples(dino, [s for person in some for s in person], pictures, seeds, accelerator) for some, seeds in groups
     ]
     torch.manual_seed(0)
-    lesson = FaceLesson(*made)
-    fit(lesson, SCHEDULE, accelerator, run / "faces.pt")
-    lesson.head.typical.copy_(typical_face(dino, [sitter for person in people[HELD_OUT::3] for sitter in person]))
-    save_file({key: value.half() for key, value in lesson.head.state_dict().items()}, run / "face_head.safetensors")
+    task = FaceHeadTask(*made)
+    fit(task, SCHEDULE, accelerator, run / "faces.pt")
+    task.head.typical.copy_(typical_face(dino, [portrait for person in people[HELD_OUT::3] for portrait in person]))
+    save_file({key: value.half() for key, value in task.head.state_dict().items()}, run / "face_head.safetensors")

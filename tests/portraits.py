@@ -15,7 +15,7 @@ from linework.runtime.tiling import GRID
 BLUE, RED = (0, 0, 255), (255, 0, 0)  # of the eyes and the mouth
 
 
-def sitters(faces, shape):
+def cartoon_faces(faces, shape):
     """A photo and its drawing."""
     photo, lines = np.full((*shape, 3), (150, 170, 150), np.uint8), np.full(shape, 255, np.uint8)
     for face in faces:
@@ -32,9 +32,11 @@ def sitters(faces, shape):
     return Image.fromarray(photo), Image.fromarray(lines)
 
 
-def sitting(seed):
+def portrait_pair(seed):
     rng = np.random.default_rng(seed)
-    return sitters([Face(complex(*rng.uniform(90, 110, 2)), 45j * np.exp(complex(*rng.normal(0, 0.1, 2))))], (200, 200))
+    return cartoon_faces(
+        [Face(complex(*rng.uniform(90, 110, 2)), 45j * np.exp(complex(*rng.normal(0, 0.1, 2))))], (200, 200)
+    )
 
 
 def look_by_colour(self, picture):

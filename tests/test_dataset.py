@@ -12,7 +12,7 @@ import linework
 from linework.io.reading import read
 from linework.jobs.dataset.building import _entries
 from linework.jobs.dataset.recipe import Recipe
-from linework.pipelines.cache import Shared
+from linework.pipelines.cache import ImageCache
 from linework.runtime.model import Model
 
 NAMES = ["a.jpg", "a.png", "train/test_1.png", '线稿 é/<b>&"x [1].png']
@@ -120,7 +120,7 @@ def test_ten_styles_differ_and_run_the_finder_once(monkeypatch, side):
     monkeypatch.setattr(
         Model, "run", lambda self, graph, *rest, **inputs: graphs.append(graph) or run(self, graph, *rest, **inputs)
     )
-    shared, picks = Shared(picture.on()), Recipe.of(10, 0, None, [], None, "white", "cpu").picks("a", (side, side))
+    shared, picks = ImageCache(picture.on()), Recipe.of(10, 0, None, [], None, "white", "cpu").picks("a", (side, side))
     amounts = [pick.extractor.draw(picture, shared).ink.sum() * pick.darkness for pick in picks]
     assert graphs.count("finder") == graphs.count("surveyor") == 1
     assert len(set(amounts)) == 10 and max(amounts) > 2.5 * min(amounts)

@@ -44,5 +44,7 @@ def test_strands_follow_the_grain_of_a_photo(angle):
     y, x = np.indices((128, 128))
     grain = (30 + 6 * np.sin((y * np.cos(angle) - x * np.sin(angle)) / 3)).astype(np.uint8)
     for plane in cv2.split(orientation.with_strands(np.dstack([grain] * 3))[..., 4:].astype(np.float32)):
-        together, along = (each[64, 64] for each in orientation.directions(orientation.tensor(plane, 15)))
+        together, along = (
+            each[64, 64] for each in orientation.orientation_field(orientation.structure_tensor(plane, 15))
+        )
         assert together > 0.7 and abs(np.sin(along - angle)) < 0.15

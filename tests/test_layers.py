@@ -14,6 +14,7 @@ from psd_tools import PSDImage
 
 import linework
 from linework.drawing import FORMATS
+from linework.imaging.resizing import WorkingInk
 from linework.io.reading import Picture, read
 from linework.io.stamp import origin_of
 
@@ -57,7 +58,7 @@ def test_the_layers_composite_to_the_png(command, format_, style, background):
 @given(st.integers(0, 10**6))
 def test_lines_and_solids_of_any_ink_add_up_to_it(seed):
     ink, unfilled = np.random.default_rng(seed).integers(-60, 320, (2, 40, 30)).clip(0, 255).astype(np.uint8)
-    for known in (None, lambda: unfilled):
+    for known in (None, WorkingInk(unfilled)):
         lines, solids = linework.Drawing(ink, Picture(np.dstack([ink] * 3)), "white", known).lines_and_solids()
         assert np.abs(255 - (255.0 - lines) * (255 - solids) / 255 - ink).max() <= 0.51
 

@@ -16,10 +16,10 @@ from test_extras import PLAIN_INSTALL
 import linework
 from linework.imaging.measuring import measure
 from linework.jobs import learn
-from linework.runtime.model import Model, unpacked
-from linework.runtime.thumbnail import survey
+from linework.runtime.inputs import context_thumbnail
+from linework.runtime.model import Model, pixel_shuffle
 from linework.training import export
-from linework.training.losses import tone_gap
+from linework.training.losses import histogram_loss
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
 
@@ -78,10 +78,10 @@ def test_a_learned_style_obeys_the_controls_or_says_why_not(learned):
 def test_a_worse_result_is_not_kept(tmp_path):
     def untrained(work):
         work.folder.mkdir()
-        return export.freehand(export.Surveyor(), export.Finder(), {"size": 192, "zoom": 1})
+        return export.freehand(export.ContextEncoder(), export.LineDetector(), {"size": 192, "zoom": 1})
 
-    said, course = [], replace(learn.FREEHAND, learn=untrained)
-    learn.learn(save_pairs(tmp_path, map(pair, range(4))), tmp_path / "a.style", said.append, course)
+    said, method = [], replace(learn.FREEHAND, learn=untrained)
+    learn.learn(save_pairs(tmp_path, map(pair, range(4))), tmp_path / "a.style", said.append, method)
     assert any("did not beat the starting point" in line for line in said)
     assert linework.Style.load(tmp_path / "a.style").own_model is None
 
@@ -111,23 +111,23 @@ def test_pairs_are_kept_back_from_eight_up(count):
 
 
 def test_the_shipped_graphs_load_back_into_torch():
-    surveyor, finder = export.finding_from(Model.shipped())
+    context_encoder, detector = export.detector_from(Model.shipped())
     model, picture = Model.shipped(), np.array(pair(0, 96)[0])
-    context = model.run("surveyor", "cpu", survey=survey(picture))
+    context = model.run("surveyor", "cpu", survey=context_thumbnail(picture))
     cells = model.run("finder", "cpu", picture=picture, context=context)
-    odds = unpacked(model.run("steering", "cpu", logits=cells, controls=np.float32([0.5, 0.5])))
+    probabilities = pixel_shuffle(model.run("steering", "cpu", logits=cells, controls=np.float32([0.5, 0.5])))
     with torch.no_grad():
         inputs = (
             torch.from_numpy(picture).permute(2, 0, 1)[None].float(),
-            surveyor(torch.from_numpy(survey(picture))[None]),
+            context_encoder(torch.from_numpy(context_thumbnail(picture))[None]),
         )
-        again = finder(*inputs, torch.full((1, 2, 1, 1), 0.5))[0].sigmoid().numpy() * 255
-    assert np.abs(odds - again).sum() < 0.08 * again.sum()  # the graph rounds every layer to 8 bits
+        again = detector(*inputs, torch.full((1, 2, 1, 1), 0.5))[0].sigmoid().numpy() * 255
+    assert np.abs(probabilities - again).sum() < 0.08 * again.sum()  # the graph rounds every layer to 8 bits
 
 
 def test_a_smudge_costs_more_than_a_line_in_the_wrong_place():
     truth = torch.from_numpy(ink_of(sketch(2)))[None, None]
     assert (
-        tone_gap(truth.roll(3, 3), truth) < 1e-4
-        and tone_gap(torch.nn.functional.avg_pool2d(truth, 7, 1, 3), truth) > 0.3
+        histogram_loss(truth.roll(3, 3), truth) < 1e-4
+        and histogram_loss(torch.nn.functional.avg_pool2d(truth, 7, 1, 3), truth) > 0.3
     )

@@ -14,9 +14,10 @@ from PIL import Image, ImageDraw
 
 import linework
 from linework.imaging.measuring import measure
-from linework.models.detector import steered
+from linework.imaging.texture import paper_texture
+from linework.models.detector import ContextEncoder, LineDetector, conditioned
 from linework.models.perceptual import Perceptual
-from linework.runtime.inputs import tooth
+from linework.models.renderer import ReferenceEncoder, Renderer
 from linework.runtime.model import Model
 from linework.training import loop, run_folder
 from linework.training.config import PRESETS, Schedule
@@ -27,8 +28,8 @@ from linework.training.synthesis.art.dissection import dissect
 from linework.training.synthesis.crops import SceneStream
 from linework.training.synthesis.pens import PenStyle, self_reference
 from linework.training.synthesis.scenes import Scenes
-from linework.training.tasks.detector import FinderLesson
-from linework.training.tasks.renderer import JointLesson, PenLesson
+from linework.training.tasks.detector import DetectorTask
+from linework.training.tasks.renderer import JointTask, RendererTask
 
 SEEDS = st.integers(0, 10**6)
 
@@ -64,7 +65,7 @@ def test_strokes_stay_on_their_ink_under_any_framing(sheet, zoom, skew, shift):
 
 @given(st.floats(2, 7), SEEDS)
 def test_a_self_reference_keeps_the_pen_and_moves_the_lines(sheet, width, seed):
-    ink = PenStyle(width).ink(sheet.strokes, tooth(0, 0, sheet.ink.shape))
+    ink = PenStyle(width).ink(sheet.strokes, paper_texture(0, 0, sheet.ink.shape))
     reference = self_reference(np.random.default_rng(seed), ink)
     assert measure(reference).width == pytest.approx(width, rel=0.25)
     assert np.abs(reference - ink).sum() > 0.5 * ink.sum()
@@ -73,7 +74,7 @@ def test_a_self_reference_keeps_the_pen_and_moves_the_lines(sheet, width, seed):
 @given(SEEDS)
 def test_a_scene_depends_on_its_seed_alone(scenes, seed):
     a, b = (scenes.draw(np.random.default_rng(seed)) for _ in range(2))
-    assert np.array_equal(a.layers, b.layers) and np.isfinite(a.survey).all() and np.isfinite(a.sheet.strokes).all()
+    assert np.array_equal(a.layers, b.layers) and np.isfinite(a.thumbnail).all() and np.isfinite(a.sheet.strokes).all()
 
 
 def test_the_perceptual_loss_is_zero_only_for_the_truth(offline_hub):
@@ -82,24 +83,24 @@ def test_the_perceptual_loss_is_zero_only_for_the_truth(offline_hub):
 
 
 def test_training_lowers_the_loss_and_resumes_exactly(scenes, tmp_path, monkeypatch):
-    def lesson():
+    def task():
         torch.manual_seed(0)
-        return FinderLesson(*[SceneStream(scenes, (0,), 4)] * 2, crop=48)
+        return DetectorTask(*[SceneStream(scenes, (0,), 4)] * 2, crop=48)
 
     def loss(of):
         return sum(of(loop._batch(of, range(16), "cpu")).values())
 
     accelerator, schedule = Accelerator(cpu=True), Schedule(12, 2, 48, 2e-2)
-    loop.fit(whole := lesson(), schedule, accelerator, tmp_path / "whole.pt")
-    assert loss(whole) < loss(lesson())
+    loop.fit(whole := task(), schedule, accelerator, tmp_path / "whole.pt")
+    assert loss(whole) < loss(task())
 
     monkeypatch.setattr(loop, "_SAVE_SECONDS", 0)
     monkeypatch.setattr(loop, "_validate", lambda *_: "")
-    killed = lesson()
+    killed = task()
     killed.example = lambda number, validation, example=killed.example: example([*range(10)][number], validation)
     with pytest.raises(IndexError):
         loop.fit(killed, schedule, accelerator, tmp_path / "cut.pt")
-    loop.fit(resumed := lesson(), schedule, accelerator, tmp_path / "cut.pt")
+    loop.fit(resumed := task(), schedule, accelerator, tmp_path / "cut.pt")
     assert all(torch.equal(a, b) for a, b in zip(whole.parameters(), resumed.parameters(), strict=True))
 
 
@@ -111,9 +112,9 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
     assert patch(linework.extract(scene(), sketch(), "run/model.style")).shape == (32, 44)
     assert "other settings (seed)" in command(*run, "--seed", 1)[1][0]
 
-    finding = FinderLesson(None, None, 0)
-    inking = PenLesson(None, None, 0, finding, None)
-    JointLesson(finding, inking, 0).load_state_dict(loop.load_checkpoint(Path("run/joint.pt"))["lesson"])
+    detection = DetectorTask(None, None, 0)
+    rendering = RendererTask(None, None, 0, detection, None)
+    JointTask(detection, rendering, 0).load_state_dict(loop.load_checkpoint(Path("run/joint.pt"))["lesson"])
     model, picture = linework.Style.load("run").model, np.array(scene())
     assert not any(str(Path(linework.__file__).parent).encode() in graph for graph in model.graphs.values())
     fed = {graph: feeds[-1] for graph, feeds in feeds_of(Model.shipped(), [picture]).items()}
@@ -121,11 +122,13 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
     given = {name: torch.from_numpy(each.copy()).float() for feed in fed.values() for name, each in feed.items()}
     with torch.no_grad():
         expected = {
-            "surveyor": finding.surveyor(given["survey"][None]),
-            "encoder": inking.encoder(given["ink"][None, None]),
-            "finder": finding.finder.cells(given["picture"].permute(2, 0, 1)[None], given["context"]),
-            "steering": steered(given["logits"], given["controls"].view(1, 2, 1, 1))[0].sigmoid() * 255,
-            "pen": inking.pen.cells(given["planes"][None], given["nib"].view(1, 4, 1, 1), given["code"])[0].clamp(0, 1)
+            "surveyor": detection.context_encoder(given["survey"][None]),
+            "encoder": rendering.encoder(given["ink"][None, None]),
+            "finder": detection.detector.cells(given["picture"].permute(2, 0, 1)[None], given["context"]),
+            "steering": conditioned(given["logits"], given["controls"].view(1, 2, 1, 1))[0].sigmoid() * 255,
+            "pen": rendering.renderer.cells(given["planes"][None], given["nib"].view(1, 4, 1, 1), given["code"])[
+                0
+            ].clamp(0, 1)
             * 255,
         }
     for graph, slack in {"surveyor": 1e-4, "encoder": 1e-4, "steering": 1.01}.items():
@@ -152,8 +155,23 @@ def test_a_run_from_before_the_joint_stage_resumes(tmp_path):
 
 
 def test_a_slow_machine_ends_the_schedule_when_time_is_up(scenes, tmp_path, monkeypatch):
-    lesson, reached = FinderLesson(*[SceneStream(scenes, (0,), 4)] * 2, crop=48), []
-    lesson.reach, lesson.validation_examples = reached.append, 2
+    task, reached = DetectorTask(*[SceneStream(scenes, (0,), 4)] * 2, crop=48), []
+    task.reach, task.validation_examples = reached.append, 2
     monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: len(reached)))  # a second for each step
-    loop.fit(lesson, Schedule(1000, 1, 48, 1e-3), Accelerator(cpu=True), tmp_path / "a.pt", seconds=4)
+    loop.fit(task, Schedule(1000, 1, 48, 1e-3), Accelerator(cpu=True), tmp_path / "a.pt", seconds=4)
     assert reached == [0, 0.25, 0.5, 0.75] and loop.load_checkpoint(tmp_path / "a.pt")["step"] == 4
+
+
+def test_a_version_1_checkpoint_gives_its_networks_their_present_names(tmp_path):
+    detection = DetectorTask(None, None, 0)
+    joint = JointTask(detection, RendererTask(None, None, 0, detection, None), 0)
+    networks = {
+        "finding.surveyor": ContextEncoder(),
+        "finding.finder": LineDetector(),
+        "inking.encoder": ReferenceEncoder(),
+        "inking.pen": Renderer(),
+    }
+    stored = {f"{name}.{key}": value for name, each in networks.items() for key, value in each.state_dict().items()}
+    torch.save({"version": 1, "lesson": stored}, tmp_path / "joint.pt")
+    joint.load_state_dict(loop.load_checkpoint(tmp_path / "joint.pt")["lesson"])
+    assert torch.equal(joint.rendering.renderer.stem.weight, stored["inking.pen.stem.weight"])

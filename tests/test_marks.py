@@ -71,9 +71,9 @@ def test_a_bold_pen_leaves_paper_between_close_lines():
 
 
 def test_a_broad_pen_still_bridges_a_small_gap_at_a_junction():
-    guide = np.zeros((80, 80), np.uint8)
-    guide[20], guide[25:, 40] = 255, 255
-    ink = unclotted(cv2.dilate(guide, np.ones((7, 7), np.uint8)), guide, 7)
+    centre_lines = np.zeros((80, 80), np.uint8)
+    centre_lines[20], centre_lines[25:, 40] = 255, 255
+    ink = unclotted(cv2.dilate(centre_lines, np.ones((7, 7), np.uint8)), centre_lines, 7)
     assert ink[18:, 40].min() == 255
 
 

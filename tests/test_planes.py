@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from linework.imaging import ridges
 from linework.imaging.filling import filled, solids
 from linework.imaging.resizing import restored, working_zoom
-from linework.runtime.inputs import THICKEST, tooth
+from linework.imaging.texture import paper_texture
+from linework.runtime.inputs import THICKEST
 from linework.runtime.tiling import GRID, tiled
 
 
@@ -18,7 +19,7 @@ def test_tiling_equals_one_pass(height, width, tile):
     image = np.random.default_rng(0).integers(256, size=(height, width), dtype=np.uint8)
 
     def network(windows, top, left):
-        return (cv2.dilate(windows[0], np.ones((21, 21), np.uint8)) ^ tooth(top, left, windows[0].shape))[None]
+        return (cv2.dilate(windows[0], np.ones((21, 21), np.uint8)) ^ paper_texture(top, left, windows[0].shape))[None]
 
     assert np.array_equal(tiled(network, [image], tile, GRID)[0], network([image], 0, 0)[0])
 
@@ -39,22 +40,22 @@ def test_enlarging_keeps_a_strokes_width_and_tone(zoom, tone):
 
 
 def test_a_faint_crest_is_kept_only_as_part_of_a_sure_stroke():
-    heat = np.zeros((60, 200), np.float32)
-    heat[15], heat[15, 80:110], heat[45, 80:90] = 520, 230, 230
-    guide = ridges.guide(cv2.GaussianBlur(heat, (0, 0), 0.9).astype(np.uint8))
-    assert (guide[15] > 60).all() and not guide[30:].any()
+    probability = np.zeros((60, 200), np.float32)
+    probability[15], probability[15, 80:110], probability[45, 80:90] = 520, 230, 230
+    centre_lines = ridges.trace_ridges(cv2.GaussianBlur(probability, (0, 0), 0.9).astype(np.uint8))
+    assert (centre_lines[15] > 60).all() and not centre_lines[30:].any()
 
 
 def test_a_doubtful_solid_is_filled_whole():
-    odds = np.zeros((80, 80), np.uint8)
-    odds[20:60, 20:60], odds[30:45, 30:45] = 220, 100
-    solid = solids(odds, np.zeros_like(odds))
+    probabilities = np.zeros((80, 80), np.uint8)
+    probabilities[20:60, 20:60], probabilities[30:45, 30:45] = 220, 100
+    solid = solids(probabilities, np.zeros_like(probabilities))
     assert (solid[22:58, 22:58] == 255).all() and not solid[:18].any()
 
 
 @pytest.mark.parametrize(("beside", "is_filled"), [((12, 12, 14), True), ((62, 46, 42), False)])
 def test_a_solid_spreads_over_black_but_not_over_dark_skin(beside, is_filled):
-    colour, (odds, paper) = np.full((80, 120, 3), 230, np.uint8), np.zeros((2, 80, 120), np.uint8)
-    colour[20:60, 10:70], colour[20:60, 70:110], odds[20:60, 10:70] = 44, beside, 220
-    ink = filled(paper, odds, paper, colour)
+    colour, (probabilities, paper) = np.full((80, 120, 3), 230, np.uint8), np.zeros((2, 80, 120), np.uint8)
+    colour[20:60, 10:70], colour[20:60, 70:110], probabilities[20:60, 10:70] = 44, beside, 220
+    ink = filled(paper, probabilities, paper, colour)
     assert (ink[25:55, 15:65] == 255).all() and (ink[25:55, 78:105] == 255 * is_filled).all()

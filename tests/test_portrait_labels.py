@@ -17,7 +17,7 @@ SKIN, LIP, TEETH = (215, 165, 140), (190, 100, 105), (235, 230, 220)
 
 
 @pytest.fixture(scope="module")
-def sitter():
+def portrait():
     figure, irises, hair = np.zeros((3, 320, 320), np.uint8)
     cv2.circle(figure, (160, 150), 70, 255, -1)
     cv2.rectangle(figure, (40, 225), (280, 320), 255, -1)
@@ -32,26 +32,28 @@ def sitter():
 
 
 @given(SEEDS)
-def test_strokes_stay_on_their_ink_when_a_sheet_is_bent(sitter, seed):
+def test_strokes_stay_on_their_ink_when_a_sheet_is_bent(portrait, seed):
     shift = cv2.resize(np.random.default_rng(seed).uniform(-12, 12, (4, 4, 2)).astype(np.float32), (320, 320))
-    bent = sitter.bent(shift)
+    bent = portrait.bent(shift)
     assert agreement(~bent.ink, ~to_bytes(strokes.inked(bent.strokes, (320, 320))), 1) == 1
 
 
 @pytest.mark.parametrize("prop", [props.with_hat, props.with_glasses, props.with_collar, props.with_loose_hair])
 @given(seed=SEEDS)
-def test_a_props_outline_is_labelled(sitter, prop, seed):
-    head = props.Head.of(sitter)
+def test_a_props_outline_is_labelled(portrait, prop, seed):
+    head = props.Head.of(portrait)
     assert (head.centre, head.across) == (160 + 140j, 50)
-    dressed = prop(np.random.default_rng(seed), sitter, head)
-    added = cv2.morphologyEx(dressed.figure, cv2.MORPH_GRADIENT, None) & ~cv2.dilate(sitter.figure, None, iterations=3)
-    labelled = cv2.dilate(strokes.heat(dressed.strokes, (320, 320))[0], None, iterations=4) > 128
+    dressed = prop(np.random.default_rng(seed), portrait, head)
+    added = cv2.morphologyEx(dressed.figure, cv2.MORPH_GRADIENT, None) & ~cv2.dilate(
+        portrait.figure, None, iterations=3
+    )
+    labelled = cv2.dilate(strokes.probability_map(dressed.strokes, (320, 320))[0], None, iterations=4) > 128
     assert np.sum((added > 128) & ~labelled) <= 0.02 * np.sum(added > 128)
 
 
 @given(SEEDS)
-def test_a_posed_sitter_has_ink_on_its_strokes(sitter, seed):
-    posed = staging.posed(np.random.default_rng(seed), sitter)
+def test_a_posed_sitter_has_ink_on_its_strokes(portrait, seed):
+    posed = staging.posed(np.random.default_rng(seed), portrait)
     sure = strokes.within(posed.strokes[posed.strokes[:, strokes.RANK] < 0.2], (320, 320), -1)
     assert len(sure) and (strokes.under(sure, posed.ink) > 60).all()
 

@@ -9,14 +9,14 @@ import pytest
 import torch
 from pictures import agreement, ink_of, save_pairs
 from PIL import Image
-from portraits import look_by_colour, sitters, sitting, stylegan_checkpoint, tiny_dino
+from portraits import cartoon_faces, look_by_colour, portrait_pair, stylegan_checkpoint, tiny_dino
 from safetensors.torch import load_file, save_file
 from test_extras import PLAIN_INSTALL
 from torch.nn import functional
 
 import linework
-from linework.evaluation.metrics import shared_lpips
 from linework.jobs import learn
+from linework.models.perceptual import shared_lpips
 from linework.models.portrait import priors, stylegan
 from linework.models.portrait.face_head import FaceHead
 from linework.models.portrait.inversion import invert
@@ -25,8 +25,8 @@ from linework.training import loop
 from linework.training.portrait import packing
 from linework.training.portrait.checkpoints import read_stylegan
 from linework.training.portrait.config import Part, PortraitSettings
-from linework.training.portrait.views import FaceFinder
-from linework.training.tasks.portrait import PortraitLesson, View, sketcher_for
+from linework.training.portrait.views import FaceDetector
+from linework.training.tasks.portrait import PortraitTask, View, sketcher_for
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
 TINY = (16, 16, 16, 8)  # a generator of 32 px
@@ -34,19 +34,19 @@ TINY = (16, 16, 16, 8)  # a generator of 32 px
 
 def learned(folder, steps, **settings):
     """Learns with a stand-in for the face finder, and keeps the result although so few steps beat nothing."""
-    pairs, said = list(map(sitting, range(4))), []
+    pairs, said = list(map(portrait_pair, range(4))), []
     pairs.append((pairs[0][0].convert("L"), pairs[0][1]))  # in grey, the stand-in sees no face
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FaceFinder, "_look", look_by_colour)
+        patch.setattr(FaceDetector, "_look", look_by_colour)
         patch.setattr(FaceHead, "shipped", FaceHead)
         patch.setattr(priors.DinoPrior, "views", 8)
         patch.setattr(priors.DinoPrior, "crop", 96)
         patch.setattr(
             learn, "_trial", lambda style, pairs, _: learn.Trial(style, [p.ink for p in pairs], not style.own_model)
         )
-        course = learn.portrait_course(PortraitSettings(**settings))
+        method = learn.portrait_method(PortraitSettings(**settings))
         learn.learn(
-            save_pairs(folder / "pairs", pairs), folder / "a.style", said.append, course, steps=steps, device="cpu"
+            save_pairs(folder / "pairs", pairs), folder / "a.style", said.append, method, steps=steps, device="cpu"
         )
     assert any("4.png: no face found" in line for line in said)
     return folder / "a.style"
@@ -69,7 +69,7 @@ def stylegan_style(tmp_path_factory, offline_hub):
 
 
 def test_a_small_tilted_face_is_drawn_in_its_place_without_torch(dino_style, tmp_path):
-    photo, truth = sitters([Face(520 + 180j, 50j + 25)], (480, 700))
+    photo, truth = cartoon_faces([Face(520 + 180j, 50j + 25)], (480, 700))
     photo.save(tmp_path / "a.png")
 
     subprocess.run([sys.executable, "-c", PLAIN_INSTALL, "extract", tmp_path / "a.png", "-s", dino_style], check=True)
@@ -78,7 +78,7 @@ def test_a_small_tilted_face_is_drawn_in_its_place_without_torch(dino_style, tmp
 
 
 def test_a_photo_without_a_face_is_named(dino_style, command):
-    sitters([], (90, 90))[0].save("wall.png")
+    cartoon_faces([], (90, 90))[0].save("wall.png")
     code, lines = command("extract", "wall.png", "-s", dino_style)
     assert code == 1 and lines == ["linework: wall.png: no face found, and a portrait style draws only faces"]
     assert "only a style learned with" in command("edit", "wall.png", "-s", dino_style, "--smile", 1)[1][0]
@@ -95,12 +95,12 @@ def test_a_photo_without_a_face_is_named(dino_style, command):
 def test_the_two_stages_have_their_losses_and_each_can_be_switched_off(tmp_path, without, first, second):
     prior = priors.StyleGanPrior(read_stylegan(stylegan_checkpoint(tmp_path / "g.pt", TINY, 16)), 1)
     views = [View(np.random.default_rng(0).integers(0, 255, (10, 32, 32), np.uint8), torch.zeros(8, 16))]
-    lesson = PortraitLesson(views, views, prior, PortraitSettings(without=without), torch.device("cpu"), 0)
+    task = PortraitTask(views, views, prior, PortraitSettings(without=without), torch.device("cpu"), 0)
     for progress, expected in ((0.1, first), (0.3, second)):
-        lesson.reach(progress)
-        losses = [name for step in range(3) for name in lesson(loop._batch(lesson, [step], "cpu"))]
+        task.reach(progress)
+        losses = [name for step in range(3) for name in task(loop._batch(task, [step], "cpu"))]
         assert {name for name in losses if "critic" not in name} == {"reach", *expected.split()}
-    assert any("gate" in name for name in lesson.state_dict()) == (Part.GATES not in without)
+    assert any("gate" in name for name in task.state_dict()) == (Part.GATES not in without)
 
 
 def test_a_full_size_checkpoint_gives_the_published_features_and_fits_in_a_style(tmp_path):
@@ -121,7 +121,7 @@ def test_a_full_size_checkpoint_gives_the_published_features_and_fits_in_a_style
     )
     with pytest.MonkeyPatch.context() as patch:  # the face finder's graph takes 15 MB
         patch.setattr(packing, "to_onnx", lambda *_, **__: b"")
-        patch.setattr(packing, "_shrunk", lambda _: bytes(15_500_000))
+        patch.setattr(packing, "with_byte_weights", lambda _: bytes(15_500_000))
         model = packing.model(None, prior, sketcher, settings, {"units": 4, "above": 2, "size": 512}, {})
     linework.Style((), model).save(tmp_path / "a.style")
     assert (tmp_path / "a.style").stat().st_size < 50e6
@@ -169,7 +169,7 @@ def test_a_checkpoint_cannot_run_code(tmp_path, monkeypatch):
 
 
 def test_a_sweep_inverts_once_and_starts_from_the_plain_drawing(stylegan_style, command, monkeypatch):
-    sitting(9)[0].save("a.png")
+    portrait_pair(9)[0].save("a.png")
     calls = []
     monkeypatch.setattr(priors, "invert", lambda *arguments: calls.append(1) or invert(*arguments))
     job = ("edit", "a.png", "-s", stylegan_style, "--smile", 2, "--sweep", 3)
@@ -185,7 +185,7 @@ def test_a_sweep_inverts_once_and_starts_from_the_plain_drawing(stylegan_style, 
 def test_a_direction_from_two_folders_can_be_kept(stylegan_style, command):
     for seed, folder in enumerate(("plain", "marked")):
         Path(folder).mkdir()
-        sitting(seed)[0].point(lambda level, seed=seed: level * (1 - 0.1 * seed)).save(f"{folder}/a.png")
+        portrait_pair(seed)[0].point(lambda level, seed=seed: level * (1 - 0.1 * seed)).save(f"{folder}/a.png")
     job = ("edit", "plain/a.png", "-s", stylegan_style)
     assert (
         command(

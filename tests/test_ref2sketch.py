@@ -16,28 +16,28 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import linework
 from linework.models.perceptual import Perceptual
 from linework.models.ref2sketch import Discriminator, Generator
-from linework.pipelines.ref2sketch import seen, squared
+from linework.runtime.inputs import seen, squared
 from linework.training import loop
 from linework.training.config import preset_settings
-from linework.training.losses import contest
-from linework.training.tasks.ref2sketch import Ref2SketchLesson
+from linework.training.losses import gan_losses
+from linework.training.tasks.ref2sketch import Ref2SketchTask
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
 SHORT = ("--preset", "ref2sketch", "--steps", "2", "--crop", "32", "--batch", "2", "--device", "cpu")
 
 
-def lesson(**changes):
+def task(**changes):
     torch.manual_seed(0)
     settings = preset_settings("ref2sketch", crop=32, **changes)
     pairs = [np.stack([seen(np.asarray(colour)), squared(np.asarray(lines))]) for colour, lines in map(pair, range(3))]
-    return Ref2SketchLesson(pairs, pairs, settings, Perceptual(torch.device("cpu"), 4) if settings.perceptual else None)
+    return Ref2SketchTask(pairs, pairs, settings, Perceptual(torch.device("cpu"), 4) if settings.perceptual else None)
 
 
 def test_the_networks_and_schedule_are_the_papers():
     sizes = [sum(parameter.numel() for parameter in network.parameters()) for network in (Generator(), Discriminator())]
     assert sizes == pytest.approx([2.18e6, 2.76e6], abs=1e4)
     assert preset_settings("ref2sketch").schedule(pairs=1000, processes=2).steps == 1500 * 1000 / 8
-    assert [lesson(perceptual=False).rate(0, progress) for progress in (0, 0.5, 0.75)] == [1, 1, 0.5]
+    assert [task(perceptual=False).rate(0, progress) for progress in (0, 0.5, 0.75)] == [1, 1, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_the_networks_and_schedule_are_the_papers():
     ],
 )
 def test_each_ablation_drops_its_part(changes, losses, cbams):
-    ablated = lesson(**changes)
+    ablated = task(**changes)
     assert set(ablated(loop._batch(ablated, range(2), "cpu"))) == losses | {
         "reconstruction",
         "adversarial",
@@ -62,20 +62,20 @@ def test_each_ablation_drops_its_part(changes, losses, cbams):
 
 def test_each_adversarial_loss_moves_only_its_own_player():
     critic, fake = torch.nn.Conv2d(1, 1, 3), torch.rand(1, 1, 8, 8, requires_grad=True)
-    losses = contest(critic, torch.rand(1, 1, 8, 8), fake)
+    losses = gan_losses(critic, torch.rand(1, 1, 8, 8), fake)
     moved = [torch.autograd.grad(loss, [fake, critic.weight], allow_unused=True) for loss in losses]
     assert [[gradient is not None for gradient in each] for each in moved] == [[True, False], [False, True]]
 
 
 def test_a_killed_run_resumes_exactly(tmp_path, monkeypatch):
     accelerator, schedule = Accelerator(cpu=True), preset_settings("ref2sketch", steps=4, batch=2).schedule(3, 1)
-    loop.fit(whole := lesson(perceptual=False), schedule, accelerator, tmp_path / "whole.pt")
+    loop.fit(whole := task(perceptual=False), schedule, accelerator, tmp_path / "whole.pt")
     monkeypatch.setattr(loop, "_SAVE_SECONDS", 0)
-    killed = lesson(perceptual=False)
+    killed = task(perceptual=False)
     killed.reach = lambda progress: progress < 0.5 or sys.exit()
     with pytest.raises(SystemExit):
         loop.fit(killed, schedule, accelerator, tmp_path / "cut.pt")
-    loop.fit(resumed := lesson(perceptual=False), schedule, accelerator, tmp_path / "cut.pt")
+    loop.fit(resumed := task(perceptual=False), schedule, accelerator, tmp_path / "cut.pt")
     assert all(torch.equal(value, resumed.state_dict()[key]) for key, value in whole.state_dict().items())
 
 
@@ -86,7 +86,7 @@ def test_a_run_is_logged_and_can_be_drawn_with_and_evaluated(command):
     assert "training/sparse" in EventAccumulator("run/logs/ref2sketch").Reload().Tags()["scalars"]
     assert "other settings (sparse)" in command("train", "pairs", "-o", "run", *SHORT)[1][0]
 
-    trained, colour = lesson(perceptual=False).eval(), np.asarray(pair(5, 256)[0])
+    trained, colour = task(perceptual=False).eval(), np.asarray(pair(5, 256)[0])
     trained.load_state_dict(loop.load_checkpoint(Path("run/ref2sketch.pt"))["lesson"])
     style = linework.Style.choose("run", sketch())
     inputs = (

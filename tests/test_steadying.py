@@ -1,4 +1,6 @@
+from dataclasses import dataclass, field
 from itertools import pairwise
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -7,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement, pair, scene
 
+from linework.pipelines.stages import PLANE, Finished
 from linework.temporal.steadying import Steadier
 
 
@@ -50,12 +53,37 @@ def test_a_faint_shape_that_fades_in_is_drawn_in_the_end(extractor):
     assert agreement(255 - inks(extractor, frames)[-1], 255 - inks(extractor, frames[-1:])[0]) > 0.95
 
 
+@dataclass(frozen=True)
+class Red:
+    plane: np.ndarray = field(metadata=PLANE)
+
+
+def red_pipeline(analysed):
+    """Draws a picture's red plane, and notes each analysis."""
+    passed_on = dict.fromkeys(("condition", "trace", "render"), lambda each: each)
+    return SimpleNamespace(
+        analyse=lambda colour, region: analysed.append(region) or Red(colour[..., 0].copy()),
+        finish=lambda red: Finished(red.plane),
+        **passed_on,
+    )
+
+
 def test_a_held_frame_is_not_drawn_again():
     drawn = []
-    steadier = Steadier(lambda subject: drawn.append(1) or subject.colour[..., 0].copy())
+    steadier = Steadier(lambda _: red_pipeline(drawn))
     for frame in noisy(scene(), 5, 2):
         steadier(frame)
     assert len(drawn) == 1
+
+
+def test_the_pipeline_is_chosen_once_for_each_shot_and_told_what_moved():
+    chosen, regions = [], []
+    steadier = Steadier(lambda _: chosen.append(1) or red_pipeline(regions))
+    for x in (200, 204, 208):
+        steadier(cv2.circle(np.array(scene()), (x, 280), 12, (200, 30, 30), -1))
+    steadier(np.asarray(pair(1, 320)[0]))
+    assert len(chosen) == 2 and regions[0] is regions[3] is None
+    assert regions[1] == pytest.approx((0.56, 0.81, 0.7, 0.94), abs=0.03)
 
 
 @given(st.integers(1, 80), st.integers(1, 80))

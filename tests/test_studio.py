@@ -17,15 +17,15 @@ from playwright.sync_api import expect, sync_playwright
 
 import linework
 from linework.controls import Controls
-from linework.frontends.studio.desk import Choice, Desk
+from linework.frontends.studio.workspace import Choice, Workspace
 
 ODD = '<b>&"x'
 # Learning itself has tests of its own. This stand-in checks its pairs, reports, and saves a style.
 STUDIO = """
 import sys
 from linework.frontends.cli import main
-from linework.frontends.studio import tutor
-tutor.COMMAND = [sys.executable, "-c", '''
+from linework.frontends.studio import learning
+learning.COMMAND = [sys.executable, "-c", '''
 import os, sys, time, linework
 pairs, _, style = sys.argv[1:4]
 if os.listdir(pairs + "/color") != os.listdir(pairs + "/sketch"):
@@ -163,5 +163,5 @@ def test_a_large_pictures_preview_has_the_pen_in_proportion(tmp_path):
     scene(2400).save(tmp_path / "a.jpg")
     sketch(12, side=1600).save(tmp_path / "pen.png")
     choice = Choice((tmp_path / "a.jpg",), None, (tmp_path / "pen.png",))
-    preview = Image.open(Desk(tmp_path, "cpu").preview(choice, Controls())[1])
+    preview = Image.open(Workspace(tmp_path, "cpu").preview(choice, Controls())[1])
     assert preview.width == 800 and ball_stroke(preview)[0] == pytest.approx(4, rel=0.2)

@@ -15,10 +15,10 @@ def pieces(mask, connectivity=8):
 
 
 def lines(*spans, width=2):
-    guide = np.zeros((80, 120), np.uint8)
+    centre_lines = np.zeros((80, 120), np.uint8)
     for start, end in spans:
-        cv2.line(guide, start, end, 255, width)
-    return guide
+        cv2.line(centre_lines, start, end, 255, width)
+    return centre_lines
 
 
 @given(st.floats(12, 30), st.integers(1, 5), st.integers(0, 999))
@@ -34,15 +34,15 @@ def test_a_ragged_ring_becomes_one_fine_closed_line_in_its_place(radius, width, 
 
 
 @pytest.mark.parametrize(("heat", "count"), [(30, 1), (0, 2)])
-def test_a_break_is_bridged_unless_the_finder_rules_it_out(heat, count):
+def test_a_break_is_bridged_unless_the_finder_rules_it_out(probability, count):
     broken = lines(((10, 20), (54, 42)), ((62, 46), (110, 70)))
-    assert pieces(redrawn(broken, np.maximum(broken, heat)) > 100) == count
+    assert pieces(redrawn(broken, np.maximum(broken, probability)) > 100) == count
 
 
 @pytest.mark.parametrize(("heat", "count"), [(90, 1), (30, 2)])
-def test_an_end_joins_another_strokes_side_only_on_good_evidence(heat, count):
+def test_an_end_joins_another_strokes_side_only_on_good_evidence(probability, count):
     tee = lines(((10, 40), (80, 40)), ((87, 5), (87, 75)))
-    assert pieces(redrawn(tee, np.maximum(tee, heat)) > 100) == count
+    assert pieces(redrawn(tee, np.maximum(tee, probability)) > 100) == count
 
 
 def test_strokes_side_by_side_stay_apart_and_keep_their_length():
@@ -53,6 +53,6 @@ def test_strokes_side_by_side_stay_apart_and_keep_their_length():
 
 @given(st.integers(1, 24), st.integers(1, 24), st.floats(0, 1), st.integers(0, 999))
 def test_any_guide_can_be_redrawn_and_bare_paper_stays_bare(height, width, density, seed):
-    guide = (np.random.default_rng(seed).random((height, width)) < density).view(np.uint8) * 255
-    neat = redrawn(guide, guide)
-    assert neat.shape == guide.shape and (guide.any() or not neat.any())
+    centre_lines = (np.random.default_rng(seed).random((height, width)) < density).view(np.uint8) * 255
+    neat = redrawn(centre_lines, centre_lines)
+    assert neat.shape == centre_lines.shape and (centre_lines.any() or not neat.any())

@@ -8,26 +8,16 @@ import numpy as np
 from PIL import Image
 
 from linework.drawing import Drawing
-from linework.errors import LineworkError, needing
-from linework.extractor import METHODS, Extractor
+from linework.errors import LineworkError
+from linework.extractor import Extractor
 from linework.frontends.controlnet import LineartDetector
 from linework.io.reading import Source
-from linework.pipelines.stages import Method
 from linework.style.style import Style
 
 __all__ = ["Drawing", "Extractor", "LineartDetector", "LineworkError", "Style", "extract"]
 
 _References = Source | Sequence[Source] | None
 _Style = Style | str | os.PathLike[str] | None
-
-
-def _stylegan(*arguments: Any) -> Method:
-    with needing("train", "a StyleGAN2 style"):
-        from linework.pipelines.portrait.stylegan import StyleGan
-    return StyleGan(*arguments)
-
-
-METHODS["stylegan"] = _stylegan
 
 
 @overload

@@ -1,7 +1,6 @@
 """A finished drawing, and every way to take it away."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -13,6 +12,7 @@ from PIL import Image
 from linework.controls import Background, Svg
 from linework.errors import LineworkError
 from linework.imaging.filling import hollowed
+from linework.imaging.resizing import WorkingInk
 from linework.io import openraster, psd, raster
 from linework.io.atomic import atomic
 from linework.io.layer import Layer
@@ -38,7 +38,7 @@ class Drawing:
     ink: np.ndarray  # (H, W) uint8, 0 is bare paper
     picture: Picture
     background: Background
-    unfilled: Callable[[], np.ndarray] | None = None  # the ink before solid blacks, if the method has it
+    unfilled: WorkingInk | None = None  # the ink without solid blacks, if the pipeline adds them last
 
     def array(self) -> np.ndarray:
         return on_background(self.ink, self.background)
@@ -51,7 +51,7 @@ class Drawing:
 
     def lines_and_solids(self) -> tuple[np.ndarray, np.ndarray]:
         """Two uint8 covers. Either laid over the other gives the ink."""
-        lines = cv2.min(self.unfilled() if self.unfilled else hollowed(self.ink), self.ink)
+        lines = cv2.min(self.unfilled.at(self.ink.shape) if self.unfilled else hollowed(self.ink), self.ink)
         solids = cv2.divide(cv2.subtract(self.ink, lines), ~lines, scale=255)
         # Under full black anything composites alike. Carrying on there keeps a solid whole when the lines are hidden.
         return lines, cv2.max(solids, cv2.morphologyEx(solids, cv2.MORPH_CLOSE, None, iterations=5) * (lines == 255))

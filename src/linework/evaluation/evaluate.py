@@ -15,16 +15,17 @@ from linework.errors import LineworkError
 from linework.evaluation import report
 from linework.evaluation.baselines import FILTERS
 from linework.evaluation.fid import RELIABLE_FROM, Inception, frechet
-from linework.evaluation.metrics import drawn_or_blank, line_f1, page, psnr, shared_lpips
+from linework.evaluation.metrics import drawn_or_blank, line_f1, page, psnr
 from linework.evaluation.style_scores import BUILT_IN_RIVALS, Example, Imitator, examples, most_unlike
 from linework.extractor import Extractor
 from linework.io.reading import read
-from linework.pipelines.ref2sketch import Ref2Sketch
+from linework.models.loading import torch_device
+from linework.models.perceptual import shared_lpips
+from linework.pipelines.direct import DirectPipeline
 from linework.runtime.model import Device
 from linework.style.cleaning import dark_on_light
 from linework.style.style import Style
 from linework.training.data.pairs import Files, Say, by_stem, pairs_in, stem_of
-from linework.training.loop import torch_device
 
 OURS = "linework"
 _MOST_EXAMPLES = 24  # of each other style
@@ -54,7 +55,7 @@ def _drawings_of(folder: Path, pairs: list[Files]) -> list[Path]:
     return [found[stem] for stem in stems]
 
 
-class _Examiner:
+class _Scorer:
     def __init__(self, pairs: list[Files], protocol: Protocol) -> None:
         if taken := protocol.rivals.keys() & {OURS, *FILTERS}:
             raise LineworkError(f"the name {taken.pop()} is taken; give the compared tool another")
@@ -66,7 +67,7 @@ class _Examiner:
         self._rivals = {name: _drawings_of(folder, pairs) for name, folder in protocol.rivals.items()}
         self._example = lru_cache(4)(lambda index: Example.read(pairs[index % len(pairs)][1]))
         self._four: list[list[Example]] = []
-        if protocol.style_scores and (not style or style.model.takes_references):
+        if protocol.style_scores and (not style or style.model.descriptor.takes_references):
             self._four = [examples(name, _MOST_EXAMPLES) for name in protocol.four_styles]
             others = [examples(name, _MOST_EXAMPLES) for name in protocol.other_styles] or self._four
             own = [self._example(index) for index in range(min(len(pairs), _MOST_EXAMPLES))]
@@ -89,7 +90,7 @@ class _Examiner:
         if self._four:
             scores[OURS] |= self._style_scores(index, picture, true)
         references = extractor.style.references
-        attention = extractor.method.attention(picture) if isinstance(extractor.method, Ref2Sketch) else {}
+        attention = extractor.pipeline.attention(picture) if isinstance(extractor.pipeline, DirectPipeline) else {}
         reference = 255 - references[0].ink if references else None
         return report.case(color.name, scores, picture, reference, truth, drawings, attention), self._inception(
             [true, *pages]
@@ -108,9 +109,9 @@ class _Examiner:
 
 def evaluate(pairs: list[Files], protocol: Protocol) -> tuple[report.Scores, list[report.Case]]:
     """Each method's figures, and the cases that they are the means of. Sketches are scored as they are."""
-    examiner = _Examiner(pairs, protocol)
+    scorer = _Scorer(pairs, protocol)
     indices = track(range(len(pairs)), "Scoring", console=Console(stderr=True), transient=True)
-    cases, features = zip(*map(examiner.case, indices), strict=True)
+    cases, features = zip(*map(scorer.case, indices), strict=True)
     truths, *drawn = np.stack(features, axis=1)
     scores: report.Scores = {}
     for (method, figures), ours in zip(cases[0].scores.items(), drawn, strict=True):

@@ -5,7 +5,7 @@ import timm
 import torch
 from torch.nn import functional
 
-from linework.models.hub import fetching
+from linework.models.loading import fetching
 
 RELIABLE_FROM = 2048  # with fewer pictures than features, the covariances are degenerate
 _MODEL = "inception_v3.tv_in1k"

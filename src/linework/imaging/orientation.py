@@ -3,26 +3,26 @@
 import cv2
 import numpy as np
 
-from linework.runtime.inputs import tooth
+from linework.imaging.texture import paper_texture
 
 _STRAND_WIDTHS = (1.3, 3.0)
 _REACHES = (7, 6, 5, 4, 3)  # unequal, or a pattern with the period of the samples would survive
 
 
-def tensor(plane: np.ndarray, scale: float, side: int = 0) -> np.ndarray:
+def structure_tensor(plane: np.ndarray, scale: float, side: int = 0) -> np.ndarray:
     """(H, W, 3): the structure tensor of a float32 plane, gathered over this many pixels, within `side` if given."""
     gx, gy = cv2.Scharr(plane, -1, 1, 0), cv2.Scharr(plane, -1, 0, 1)
     return cv2.GaussianBlur(cv2.merge([gx * gx, gx * gy, gy * gy]), (side, side), scale)
 
 
-def directions(structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def orientation_field(structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How well the marks agree, 0..1, and the angle along them."""
     xx, xy, yy = cv2.split(structure)
     aligned, double_angle = cv2.cartToPolar(yy - xx, -2 * xy)
     return aligned / (xx + yy + 1e-4), double_angle / 2
 
 
-def combed(image: np.ndarray, reach: np.ndarray, angle: np.ndarray) -> np.ndarray:
+def line_integral_convolution(image: np.ndarray, reach: np.ndarray, angle: np.ndarray) -> np.ndarray:
     """The float32 image, averaged at each pixel along a straight line that goes this far to either side."""
     step, flags = cv2.merge(cv2.polarToCart(reach, angle)), cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
     total = image.copy()
@@ -37,14 +37,14 @@ def with_strands(photo: np.ndarray) -> np.ndarray:
     Dark hair shows a network nothing to draw, so it would smudge. These give it strokes to choose from.
     """
     half = cv2.cvtColor(cv2.pyrDown(photo), cv2.COLOR_RGB2GRAY)
-    fine = tensor(np.log(half + np.float32(12)), 1)
+    fine = structure_tensor(np.log(half + np.float32(12)), 1)
     fine /= (fine[..., :1] + fine[..., 2:] + 0.1) ** 0.75  # so that a strong edge does not overrule the grain beside it
-    _, angle = directions(cv2.GaussianBlur(fine, (0, 0), 4) + 0.6 * cv2.GaussianBlur(fine, (0, 0), 12))
-    planes = [grain := tooth(0, 0, half.shape)]
+    _, angle = orientation_field(cv2.GaussianBlur(fine, (0, 0), 4) + 0.6 * cv2.GaussianBlur(fine, (0, 0), 12))
+    planes = [grain := paper_texture(0, 0, half.shape)]
     for width in _STRAND_WIDTHS:
         streaks = cv2.GaussianBlur(grain.astype(np.float32), (0, 0), width / 2)
         for reach in _REACHES:
-            streaks = combed(streaks, np.full_like(angle, reach), angle)
+            streaks = line_integral_convolution(streaks, np.full_like(angle, reach), angle)
             streaks -= 0.8 * cv2.GaussianBlur(streaks, (0, 0), width)
         streaks -= cv2.GaussianBlur(streaks, (0, 0), 2 * width)
         planes.append(

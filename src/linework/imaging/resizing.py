@@ -1,6 +1,7 @@
 """The scale at which a picture is drawn, and the way back to its own size."""
 
 import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -44,7 +45,7 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
     return min(zoom, THICKEST / stroke_width)
 
 
-def finding_zoom(colour: np.ndarray) -> float:
+def detection_zoom(colour: np.ndarray) -> float:
     """Below 1 for a picture with heavy black outlines, which at full size would be traced on both sides."""
     black = cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT)
     step = min(3, 1 + int(size_of(black.shape) // _SMALLEST))  # so that the sample covers more of the picture
@@ -81,3 +82,14 @@ def restored(ink: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     steepness = 1 + 1.3 * (zoom - 1)
     cv2.addWeighted(large, steepness, peak, (1 - steepness) / 2, 0, dst=large)
     return cv2.min(large, peak, dst=large)
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingInk:
+    """Uint8 ink at the working scale, and the darkness that its blackest strokes are to have."""
+
+    ink: np.ndarray
+    darkness: float = 1.0
+
+    def at(self, shape: tuple[int, ...]) -> np.ndarray:
+        return cv2.convertScaleAbs(restored(self.ink, shape), alpha=self.darkness)

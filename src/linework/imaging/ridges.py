@@ -4,82 +4,73 @@ import cv2
 import numpy as np
 
 from linework.imaging import orientation
+from linework.imaging.components import hysteresis
 from linework.imaging.thinning import redrawn
 from linework.runtime.tiling import tiled
 
 _SQUARE = np.ones((5, 5), np.uint8)
 _SURENESS = np.interp(np.arange(256), (95, 165), (0, 255)).astype(np.uint8)  # by the highest heat nearby
-_COMB = 6  # how far a ridge is averaged along its length, in half-size pixels
+_SMOOTHING_REACH = 6  # how far a ridge is averaged along its length, in half-size pixels
 _GAIN = 2.5  # brings a certain stroke's crest to about 200
 _ECHO = 0.16  # a crest this much weaker than one beside it is only its echo
-_LOWEST_CREST, _LOWEST_HEAT = 3, 16
+_LOWEST_RIDGE, _LOWEST_PROBABILITY = 3, 16
 _UNSURE_TO_SURE = (88, 112)  # the mean heat of all crests, which sets the next two
 _LEVEL = (24, 48)  # above which support counts
 _EVIDENCE = (800, 300)  # the support that a stroke needs in all
 _RAGGED = (130, 145)  # the mean sharpness of a picture's strokes, up to which any are redrawn
 _RAGGEDNESS = np.interp(np.arange(256), (90, 130), (255, 0))  # by the sharpest crest nearby
 _LIGHT, _DARK, _WHISKER = 70, 55, 50  # grey levels of a light line and of its ground, and its least area
-_TILE, _HALO, _BAND = 1280, 48, 2**21
+_TILE, _HALO = 1280, 48
 
 
-def backed(mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0, connectivity: int = 8) -> np.ndarray:
-    """0 or 255: the connected parts of the mask whose support, counted from `above`, adds up to what is needed."""
-    count, part = cv2.connectedComponents(mask, connectivity=connectivity)
-    kept = np.zeros(mask.shape, np.uint8)
-    # In bands, since NumPy's own indices take eight times the memory of their pixels.
-    flat, starts = mask.ravel(), range(0, mask.size, _BAND)
-    places = [(np.flatnonzero(flat[start : start + _BAND] > 0) + start).astype(np.uint32) for start in starts]
-    parts = [part.take(where) for where in places]
-    total = np.zeros(count)
-    for where, its in zip(places, parts, strict=True):
-        total += np.bincount(its, support.take(where).astype(np.int16) - above, count)
-    for where, its in zip(places, parts, strict=True):
-        kept.ravel()[where[(total >= needed).take(its)]] = 255
-    return kept
-
-
-def _combed(heat: np.ndarray) -> np.ndarray:
+def _smoothed_along_strokes(probability: np.ndarray) -> np.ndarray:
     """The heat averaged along its own ridges, which bridges gaps and irons out tremor. Works at half size."""
-    small = cv2.resize(heat, (-(-heat.shape[1] // 2), -(-heat.shape[0] // 2)), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(
+        probability, (-(-probability.shape[1] // 2), -(-probability.shape[0] // 2)), interpolation=cv2.INTER_AREA
+    )
     small = small.astype(np.float32)
-    agreement, angle = orientation.directions(orientation.tensor(small, 2, 9))
+    agreement, angle = orientation.orientation_field(orientation.structure_tensor(small, 2, 9))
     # The reach shrinks where ridges cross or turn a corner.
     return cv2.resize(
-        orientation.combed(small, _COMB * agreement, angle), heat.shape[::-1], interpolation=cv2.INTER_CUBIC
+        orientation.line_integral_convolution(small, _SMOOTHING_REACH * agreement, angle),
+        probability.shape[::-1],
+        interpolation=cv2.INTER_CUBIC,
     )
 
 
-def _crests(heat: np.ndarray) -> list[np.ndarray]:
+def _ridge_maps(probability: np.ndarray) -> list[np.ndarray]:
     """Three uint8 planes: how far each pixel stands above its surroundings, their level, and how sharply.
 
     Crests are sharp where the finder is sure, and combed where it is not.
     """
-    heat = cv2.GaussianBlur(heat, (3, 3), 0)  # exactly cancels any two-pixel pattern from the finder's last layer
-    sure = cv2.LUT(cv2.blur(cv2.dilate(heat, _SQUARE), (5, 5)), _SURENESS)
-    spread = cv2.GaussianBlur(heat, (5, 5), 1.1)
-    sharp = cv2.addWeighted(heat, 2 * _GAIN, spread, -2 * _GAIN, 0)
-    combed = _combed(heat)
-    smooth = cv2.addWeighted(combed, _GAIN, cv2.GaussianBlur(combed, (7, 7), 1.5), -_GAIN, 0, dtype=cv2.CV_8U)
-    crest = cv2.add(cv2.multiply(sharp, sure, scale=1 / 255), cv2.multiply(smooth, ~sure, scale=1 / 255))
-    echo = cv2.compare(crest, cv2.multiply(cv2.dilate(crest, np.ones((9, 9), np.uint8)), _ECHO), cv2.CMP_LT)
-    return [crest & ~echo, spread, sharp]
+    probability = cv2.GaussianBlur(
+        probability, (3, 3), 0
+    )  # exactly cancels any two-pixel pattern from the finder's last layer
+    sure = cv2.LUT(cv2.blur(cv2.dilate(probability, _SQUARE), (5, 5)), _SURENESS)
+    spread = cv2.GaussianBlur(probability, (5, 5), 1.1)
+    sharp = cv2.addWeighted(probability, 2 * _GAIN, spread, -2 * _GAIN, 0)
+    along = _smoothed_along_strokes(probability)
+    smooth = cv2.addWeighted(along, _GAIN, cv2.GaussianBlur(along, (7, 7), 1.5), -_GAIN, 0, dtype=cv2.CV_8U)
+    ridge = cv2.add(cv2.multiply(sharp, sure, scale=1 / 255), cv2.multiply(smooth, ~sure, scale=1 / 255))
+    echo = cv2.compare(ridge, cv2.multiply(cv2.dilate(ridge, np.ones((9, 9), np.uint8)), _ECHO), cv2.CMP_LT)
+    return [ridge & ~echo, spread, sharp]
 
 
-def guide(heat: np.ndarray) -> np.ndarray:
+def trace_ridges(probability: np.ndarray) -> np.ndarray:
     """Thin full-strength lines along the crests of the (H, W) uint8 heat.
 
     A faint crest is kept while it leads on from a sure one, which keeps strokes whole and drops specks.
     """
-    crest, spread, sharp = tiled(lambda windows, *_: _crests(windows[0]), [heat], _TILE, _HALO)
-    band = cv2.compare(crest, _LOWEST_CREST, cv2.CMP_GT) & cv2.compare(spread, _LOWEST_HEAT, cv2.CMP_GT)
+    ridge, spread, sharp = tiled(lambda windows, *_: _ridge_maps(windows[0]), [probability], _TILE, _HALO)
+    band = cv2.compare(ridge, _LOWEST_RIDGE, cv2.CMP_GT) & cv2.compare(spread, _LOWEST_PROBABILITY, cv2.CMP_GT)
     if not band.any():
         return band
     # Among sure strokes a faint one is most likely a stray; where all are faint, as in a photo, a short one is.
     sure, evidence = (np.interp(cv2.mean(spread, band)[0], _UNSURE_TO_SURE, each) for each in (_LEVEL, _EVIDENCE))
     band &= cv2.compare(spread, sure, cv2.CMP_GT)
     # A sharp crest counts for more than a high plateau, which is only texture.
-    kept = backed(band, cv2.addWeighted(spread, 0.5, crest, 2 / _GAIN, -sure), evidence)
-    return _neatened(cv2.divide(crest, cv2.dilate(crest, None), scale=255) & kept, spread, sharp)
+    kept = hysteresis(band, cv2.addWeighted(spread, 0.5, ridge, 2 / _GAIN, -sure), evidence)
+    return _neatened(cv2.divide(ridge, cv2.dilate(ridge, None), scale=255) & kept, spread, sharp)
 
 
 def _neatened(lines: np.ndarray, spread: np.ndarray, sharp: np.ndarray) -> np.ndarray:
@@ -91,16 +82,18 @@ def _neatened(lines: np.ndarray, spread: np.ndarray, sharp: np.ndarray) -> np.nd
     return cv2.add(cv2.multiply(neat, ragged, scale=1 / 255), cv2.multiply(lines, ~ragged, scale=1 / 255))
 
 
-def _with_light_lines(heat: np.ndarray, colour: np.ndarray) -> np.ndarray:
+def _with_light_lines(probability: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """A thin light line on black, such as a whisker, is one stroke, where the finder may see an edge on each side."""
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     rise = cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, _SQUARE)
     marks = cv2.compare(rise, _LIGHT, cv2.CMP_GT) & cv2.compare(cv2.blur(grey, (15, 15)), _DARK, cv2.CMP_LT)
     if cv2.countNonZero(marks) < _WHISKER:
-        return heat
+        return probability
     ridge = cv2.GaussianBlur(rise, (5, 5), 0.8)
-    near = cv2.dilate(backed(marks, marks, 255 * _WHISKER), np.ones((7, 7), np.uint8))
-    return cv2.copyTo(cv2.divide(ridge, cv2.max(cv2.dilate(ridge, _SQUARE), _LIGHT), scale=230), near, heat.copy())
+    near = cv2.dilate(hysteresis(marks, marks, 255 * _WHISKER), np.ones((7, 7), np.uint8))
+    return cv2.copyTo(
+        cv2.divide(ridge, cv2.max(cv2.dilate(ridge, _SQUARE), _LIGHT), scale=230), near, probability.copy()
+    )
 
 
 def _near_change(colour: np.ndarray) -> np.ndarray:
@@ -110,14 +103,14 @@ def _near_change(colour: np.ndarray) -> np.ndarray:
     return cv2.resize(cv2.compare(change, 2, cv2.CMP_GT), colour.shape[1::-1], interpolation=cv2.INTER_NEAREST)
 
 
-def guide_for(colour: np.ndarray, heat: np.ndarray) -> np.ndarray:
+def centre_lines_for(colour: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """The guide, corrected where the picture itself leaves no doubt."""
-    return guide(_with_light_lines(heat, colour)) & _near_change(colour)
+    return trace_ridges(_with_light_lines(probability, colour)) & _near_change(colour)
 
 
-def enlarged(heat: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def enlarged(probability: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The uint8 heat at a larger (width, height), with ridges as narrow as before."""
-    smooth = cv2.GaussianBlur(heat.astype(np.float32), (0, 0), 1)
+    smooth = cv2.GaussianBlur(probability.astype(np.float32), (0, 0), 1)
 
     def larger(plane: np.ndarray) -> np.ndarray:
         return cv2.resize(plane, size, interpolation=cv2.INTER_CUBIC)
@@ -125,13 +118,13 @@ def enlarged(heat: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     # Slope over curvature is the distance to the top of a ridge.
     distance = cv2.magnitude(*(larger(cv2.Sobel(smooth, -1, x, 1 - x, ksize=1, scale=0.5)) for x in (0, 1)))
     distance /= larger(cv2.Laplacian(smooth, -1, scale=-1)).clip(0.01)
-    sixteenths = cv2.convertScaleAbs(distance.clip(max=16, out=distance), alpha=16 * size[0] / heat.shape[1])
+    sixteenths = cv2.convertScaleAbs(distance.clip(max=16, out=distance), alpha=16 * size[0] / probability.shape[1])
     bell = np.exp(-0.5 * (np.arange(256) / 16 / 0.9) ** 2) * 255
-    return cv2.multiply(larger(heat), cv2.LUT(sixteenths, bell.astype(np.uint8)), scale=1 / 255)
+    return cv2.multiply(larger(probability), cv2.LUT(sixteenths, bell.astype(np.uint8)), scale=1 / 255)
 
 
-def own_weight(own_ink: np.ndarray, guides: np.ndarray) -> float:
+def own_weight(own_ink: np.ndarray, centre_lines: np.ndarray) -> float:
     """How heavy the picture's median line is, 0..1. The pen presses harder where a line is heavier than this."""
-    stride = 1 + 2 * (guides.size > 250_000)
-    along = cv2.blur(own_ink, (7, 7))[::stride, ::stride].compress((guides[::stride, ::stride] > 220).ravel())
+    stride = 1 + 2 * (centre_lines.size > 250_000)
+    along = cv2.blur(own_ink, (7, 7))[::stride, ::stride].compress((centre_lines[::stride, ::stride] > 220).ravel())
     return float(np.median(along)) / 255 if along.size else 0.2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linework.runtime.inputs import tooth
+from linework.imaging.texture import paper_texture
 
 _LEAST_SHARE = 0.25  # of a reference's strokes
 _DOTS, _LENGTH = 120, 500  # the least that counts: dots, and hatching in pen widths
@@ -62,7 +62,7 @@ def shading_of(ink: np.ndarray, pen: float) -> Shading | None:
 
 def _lines(shape: tuple[int, ...], angle: float, spacing: float, pen: float) -> np.ndarray:
     """Uint8 ink: parallel strokes that waver and swell a little, as a hand's do."""
-    rough = tooth(0, 0, (shape[0] // 40 + 2, shape[1] // 40 + 2)).astype(np.float32) / 40 - 3.2
+    rough = paper_texture(0, 0, (shape[0] // 40 + 2, shape[1] // 40 + 2)).astype(np.float32) / 40 - 3.2
     waver = cv2.resize(rough, None, fx=40, fy=40, interpolation=cv2.INTER_CUBIC)[: shape[0], : shape[1]]
     y, x = (np.arange(side, dtype=np.float32) / np.float32(spacing) for side in shape[:2])
     place = x * np.float32(np.cos(angle)) + y[:, None] * np.float32(np.sin(angle)) + 0.09 * waver
@@ -73,7 +73,9 @@ def _lines(shape: tuple[int, ...], angle: float, spacing: float, pen: float) -> 
 def _dots(shade: np.ndarray, spacing: float, pen: float) -> np.ndarray:
     """Uint8 ink: dots on a shaken grid, more of them where the shade is deep."""
     cells = tuple(int(side / spacing) + 1 for side in shade.shape)
-    across, down, luck = (tooth(97 * n, 211 * n, (2 * cells[0], 2 * cells[1]))[::2, ::2] / 40 - 3.2 for n in range(3))
+    across, down, luck = (
+        paper_texture(97 * n, 211 * n, (2 * cells[0], 2 * cells[1]))[::2, ::2] / 40 - 3.2 for n in range(3)
+    )
     y, x = (np.indices(cells) + 0.5 + 0.22 * np.stack([down, across])) * spacing
     there = shade[y.astype(int).clip(0, shade.shape[0] - 1), x.astype(int).clip(0, shade.shape[1] - 1)]
     kept, ink = (there > 0) & (luck < there / 80 - 1.3), np.zeros_like(shade)
@@ -82,11 +84,13 @@ def _dots(shade: np.ndarray, spacing: float, pen: float) -> np.ndarray:
     return ink
 
 
-def shaded(ink: np.ndarray, odds: np.ndarray, colour: np.ndarray, shading: Shading, pen: float) -> np.ndarray:
+def shaded(ink: np.ndarray, probabilities: np.ndarray, colour: np.ndarray, shading: Shading, pen: float) -> np.ndarray:
     """The uint8 ink with its shading. `odds` are the finder's, that a place is a dark area of a figure."""
     grey = cv2.medianBlur(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 5)
     side = 2 * round(2 * pen) + 3
-    area = cv2.morphologyEx(cv2.compare(cv2.blur(odds, (5, 5)), 70, cv2.CMP_GT), cv2.MORPH_OPEN, np.ones((side, side)))
+    area = cv2.morphologyEx(
+        cv2.compare(cv2.blur(probabilities, (5, 5)), 70, cv2.CMP_GT), cv2.MORPH_OPEN, np.ones((side, side))
+    )
     shade = cv2.max(cv2.addWeighted(grey, -1.7, grey, 0, 310), 60) & area
     spacing = max(shading.spacing * pen, 3.5)
     if not shading.angles:

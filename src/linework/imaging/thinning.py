@@ -14,7 +14,7 @@ _ARMS = (~_RING[:, ::2] & (_RING[:, 1::2] | np.roll(_RING[:, ::2], -1, axis=1)))
 _THINNINGS, _SMOOTHINGS = 4, 14
 _SPUR = 5  # an end this near a junction is only a burr
 _REACH = 13  # how far an end may be carried on
-_HEAT_TO_END, _HEAT_TO_SIDE = 16, 62  # the least on the way; joining every side would make a net of hair
+_LEAST_TO_END, _LEAST_TO_SIDE = 16, 62  # the least on the way; joining every side would make a net of hair
 _TURNS = np.exp(1j * np.radians([0, -16, 16]))
 
 
@@ -38,16 +38,16 @@ def _pixels(plane: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return y.clip(0, plane.shape[0] - 1), x.clip(0, plane.shape[1] - 1)
 
 
-def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, heat: np.ndarray) -> np.ndarray:
+def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Points from each end straight on to a stroke just ahead, unless the heat rules one out between."""
     headings = (tips - behind) / (abs(tips - behind) + 1e-6)
     rays = tips[:, None, None] + (headings[:, None] * _TURNS)[..., None] * np.arange(3, _REACH + 1)
     ends = np.zeros_like(skeleton)
     ends[_pixels(ends, tips)] = 1
-    ahead = _pixels(heat, rays)
-    least = np.minimum.accumulate(heat[ahead], axis=2)
-    met = (cv2.dilate(skeleton, None)[ahead] > 0) & (least >= _HEAT_TO_SIDE)
-    met |= (cv2.dilate(ends, np.ones((4, 4), np.uint8))[ahead] > 0) & (least >= _HEAT_TO_END)
+    ahead = _pixels(probability, rays)
+    least = np.minimum.accumulate(probability[ahead], axis=2)
+    met = (cv2.dilate(skeleton, None)[ahead] > 0) & (least >= _LEAST_TO_SIDE)
+    met |= (cv2.dilate(ends, np.ones((4, 4), np.uint8))[ahead] > 0) & (least >= _LEAST_TO_END)
     steps = np.where(met.any(axis=2), met.argmax(axis=2) + 4, np.inf)
     which = np.flatnonzero(met.any(axis=(1, 2)))
     turn = (steps + 6 * abs(_TURNS - 1))[which].argmin(axis=1)
@@ -55,9 +55,9 @@ def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, heat: n
     return (tips[which, None] + spans[:, None] * np.linspace(0, 1, 2 * _REACH)).ravel()
 
 
-def redrawn(guide: np.ndarray, heat: np.ndarray) -> np.ndarray:
+def redrawn(centre_lines: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Both are (H, W) uint8, as is the result."""
-    skeleton = cv2.threshold(cv2.GaussianBlur(guide, (3, 3), 0.65), 95, 1, cv2.THRESH_BINARY)[1]
+    skeleton = cv2.threshold(cv2.GaussianBlur(centre_lines, (3, 3), 0.65), 95, 1, cv2.THRESH_BINARY)[1]
     for survivors in _PASSES * _THINNINGS:
         skeleton &= cv2.LUT(_neighbourhoods(skeleton), survivors)
     # A walk round the skeleton goes along each stroke and back, which puts its points in order.
@@ -79,8 +79,8 @@ def redrawn(guide: np.ndarray, heat: np.ndarray) -> np.ndarray:
     behind = stops[walk] - lengths[walk] + (tips - stops[walk] + 6) % lengths[walk]
     is_long = lengths[walk] >= 24
     halfway = np.delete(points[1:] + points[:-1], stops[:-1] - 1) / 2
-    bridges = _bridges(points[tips[is_long]], points[behind[is_long]], skeleton, heat)
-    page = np.zeros((2 * guide.shape[0], 2 * guide.shape[1]), np.uint8)
+    bridges = _bridges(points[tips[is_long]], points[behind[is_long]], skeleton, probability)
+    page = np.zeros((2 * centre_lines.shape[0], 2 * centre_lines.shape[1]), np.uint8)
     page[_pixels(page, 2 * np.concatenate([points, halfway, bridges]))] = 255
     fine = cv2.pyrDown(page)
     return cv2.divide(fine, cv2.max(cv2.dilate(fine, None), 40), scale=255)

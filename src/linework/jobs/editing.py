@@ -20,7 +20,8 @@ from linework.io.atomic import atomic, refuse_existing
 from linework.io.raster import check_format, write
 from linework.io.reading import read
 from linework.jobs.planning import refuse_inputs
-from linework.pipelines.portrait.stylegan import StyleGan
+from linework.pipelines.portrait.pipeline import Sketches
+from linework.pipelines.portrait.stylegan import StyleGanPipeline
 from linework.training.data.pairs import Say, pictures_in
 from linework.training.portrait.checkpoints import read_directions
 
@@ -45,12 +46,12 @@ class Outputs:
     overwrite: bool = False
 
 
-def _mean_latent(method: StyleGan, folder: Path, say: Say) -> Tensor:
+def _mean_latent(pipeline: StyleGanPipeline, folder: Path, say: Say) -> Tensor:
     latents = []
     for path in track(pictures_in(folder), f"Inverting {folder.name}", console=Console(stderr=True), transient=True):
         try:
             colour = read(path).on()
-            latents.append(method.inverted(colour, method.faces(colour)[0]))
+            latents.append(pipeline.inverted(colour, pipeline.faces(colour)[0]))
         except NoFaceError:
             say(f"leaving out {path}: no face found")
     if not latents:
@@ -58,8 +59,10 @@ def _mean_latent(method: StyleGan, folder: Path, say: Say) -> Tensor:
     return torch.stack(latents).mean(0)
 
 
-def _named_step(method: StyleGan, edit: Edit) -> Tensor:
-    known = method.directions | (read_directions(edit.directions, method.prior.synthesis) if edit.directions else {})
+def _named_step(pipeline: StyleGanPipeline, edit: Edit) -> Tensor:
+    known = pipeline.directions | (
+        read_directions(edit.directions, pipeline.prior.synthesis) if edit.directions else {}
+    )
     if missing := sorted(edit.amounts.keys() - known.keys()):
         advice = f"choose from {', '.join(sorted(known))}" if known else "give a file of them with --directions"
         raise LineworkError(f"no direction named {missing[0]}; {advice}")
@@ -105,31 +108,35 @@ def _write_frames(frames: list[np.ndarray], dpi: tuple[float, float] | None, out
 
 def edit_portrait(photo: Path, extractor: Extractor, style: Path, edit: Edit, outputs: Outputs, say: Say) -> None:
     """Every face in the photo is inverted once, whatever the number of frames."""
-    method = extractor.method
-    assert isinstance(method, StyleGan)
+    pipeline = extractor.pipeline
+    assert isinstance(pipeline, StyleGanPipeline)
     _check(photo, edit, outputs, extractor, style)
-    step, picture = _named_step(method, edit), read(photo)
+    step, picture = _named_step(pipeline, edit), read(photo)
     colour = picture.on()
     try:
-        faces = method.faces(colour)
+        faces = pipeline.faces(colour)
     except NoFaceError as error:
         raise LineworkError(f"{photo}: {error}") from None
     if edit.examples:
-        without, with_trait = (_mean_latent(method, folder, say) for folder in edit.examples)
+        without, with_trait = (_mean_latent(pipeline, folder, say) for folder in edit.examples)
         step = step + edit.amount * (with_trait - without)
         if outputs.direction:
             with atomic(outputs.direction, outputs.overwrite) as file:
                 file.write(save({outputs.direction.stem: with_trait - without}))
-    latents = [method.inverted(colour, face) for face in faces]
+    latents = [pipeline.inverted(colour, face) for face in faces]
     frames = []
     for share in np.linspace(0, 1, edit.sweep).tolist() if edit.sweep else [1.0]:
-        inks = [method.made(latent + share * step)[0] for latent in latents]
-        frames.append(on_background(method.put_back(inks, faces, colour.shape), extractor.controls.background))
+        inks = [pipeline.made(latent + share * step)[0] for latent in latents]
+        rendering = pipeline.render(Sketches(inks, faces, faces, colour.shape))
+        frames.append(on_background(pipeline.finish(rendering).ink, extractor.controls.background))
     _write_frames(frames, picture.dpi, outputs)
     if outputs.reconstruction:  # a row for each face: its window, what the generator makes of it, and the edit
         rows = [
             np.hstack(
-                [method.cut(colour, face, method.prior.side), *(method.made(w)[1] for w in (latent, latent + step))]
+                [
+                    pipeline.framing.cut(colour, face, pipeline.prior.side),
+                    *(pipeline.made(w)[1] for w in (latent, latent + step)),
+                ]
             )
             for face, latent in zip(faces, latents, strict=True)
         ]

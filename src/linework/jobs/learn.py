@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from linework.errors import LineworkError
-from linework.evaluation.metrics import Lpips, drawn_or_blank, page, shared_lpips
+from linework.evaluation.metrics import drawn_or_blank, page
 from linework.extractor import Extractor
 from linework.imaging.resizing import resized, size_of
 from linework.io.atomic import refuse_existing
@@ -22,13 +22,15 @@ from linework.io.raster import write
 from linework.io.reading import MAX_MEGAPIXELS, read
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import contact_sheet
-from linework.runtime.model import PEN_FACTS, Device, Model
+from linework.models.perceptual import Lpips, shared_lpips
+from linework.runtime.kinds import PEN_KEYS
+from linework.runtime.model import Device, Model
 from linework.style.cleaning import clean
 from linework.style.reference import Reference
 from linework.style.style import Style
 from linework.training.clock import Clock
 from linework.training.data.pairs import Files, Pair, Say, manageable, pairs_in, read_pairs
-from linework.training.finetuning import FEWEST, MOST, Apprenticeship, learn_freehand
+from linework.training.finetuning import FEWEST, MOST, FineTuningConfig, learn_freehand
 from linework.training.loop import accelerator_for
 from linework.training.portrait.config import PortraitSettings
 from linework.training.portrait.finetuning import learn_portrait
@@ -38,8 +40,8 @@ _REFERENCES = 3
 
 
 @dataclass(frozen=True)
-class Course:
-    learn: Callable[[Apprenticeship], Model]
+class LearningMethod:
+    learn: Callable[[FineTuningConfig], Model]
     minutes: float  # the default limit
     steps_a_minute: int  # about what two cores manage; a faster machine ends sooner
     finishing: float  # seconds to set aside for starting, exporting and saving
@@ -49,11 +51,13 @@ class Course:
         return round((minutes or self.minutes) * self.steps_a_minute)
 
 
-FREEHAND = Course(learn_freehand, minutes=5, steps_a_minute=200, finishing=45)
+FREEHAND = LearningMethod(learn_freehand, minutes=5, steps_a_minute=200, finishing=45)
 
 
-def portrait_course(settings: PortraitSettings) -> Course:
-    return Course(partial(learn_portrait, settings), minutes=15, steps_a_minute=60, finishing=120, settings=settings)
+def portrait_method(settings: PortraitSettings) -> LearningMethod:
+    return LearningMethod(
+        partial(learn_portrait, settings), minutes=15, steps_a_minute=60, finishing=120, settings=settings
+    )
 
 
 @dataclass(frozen=True)
@@ -96,9 +100,9 @@ def _trial(style: Style, pairs: list[Pair], lpips: Lpips) -> Trial:
 def _learned_trial(model: Model, pairs: list[Pair], lpips: Lpips) -> Trial:
     """Firmed strokes look better than LPIPS can see, so they stay unless they score clearly worse."""
     trial = _trial(Style((), model), pairs, lpips)
-    if model.kind != "freehand" or not model.facts.keys() & PEN_FACTS:
+    if not model.descriptor.firming_optional or not model.config.keys() & PEN_KEYS:
         return trial
-    plain = replace(model, facts={name: fact for name, fact in model.facts.items() if name not in PEN_FACTS})
+    plain = replace(model, config={name: value for name, value in model.config.items() if name not in PEN_KEYS})
     other = _trial(Style((), plain), pairs, lpips)
     return other if other.lpips < 0.95 * trial.lpips else trial
 
@@ -106,7 +110,7 @@ def _learned_trial(model: Model, pairs: list[Pair], lpips: Lpips) -> Trial:
 def _better(before: Trial, after: Trial, say: Say) -> Style:
     if after.lpips < before.lpips:
         return after.style
-    if after.style.model.kind == "stylegan":
+    if after.style.model.descriptor.editable:
         say("learning did not beat the starting point; the result is kept because only it can be edited")
         return after.style
     say("learning did not beat the starting point, so the style keeps that: your sketches as references")
@@ -125,7 +129,7 @@ def learn(
     folder: Path,
     output: Path,
     say: Say,
-    course: Course = FREEHAND,
+    method: LearningMethod = FREEHAND,
     minutes: float | None = None,
     steps: int | None = None,
     seed: int = 0,
@@ -133,7 +137,7 @@ def learn(
     device: Device = "auto",
 ) -> None:
     """Writes the style, and NAME-preview.png beside it. Given `steps`, it takes however long they take."""
-    clock = Clock(math.inf if steps else 60 * (minutes or course.minutes))
+    clock = Clock(math.inf if steps else 60 * (minutes or method.minutes))
     if output.suffix.lower() != ".style" or output.is_dir():
         raise LineworkError(f"{output}: the output must be a file named NAME.style")
     preview, files = output.with_name(f"{output.stem}-preview.png"), pairs_in(folder, say)
@@ -156,11 +160,11 @@ def learn(
     began = time.monotonic()
     before = _trial(_starting_style(training), scored, lpips)
     say(f"before: LPIPS {before.lpips:.3f} on {where}")
-    clock.set_aside(course.finishing + 2 * (time.monotonic() - began))  # two more trials may follow
+    clock.set_aside(method.finishing + 2 * (time.monotonic() - began))  # two more trials may follow
 
-    steps = steps or course.steps(minutes)
-    run = _run_folder(output, files, course.settings, steps, seed)
-    model = course.learn(Apprenticeship(training, scored, run, steps, clock, seed, accelerator, say))
+    steps = steps or method.steps(minutes)
+    run = _run_folder(output, files, method.settings, steps, seed)
+    model = method.learn(FineTuningConfig(training, scored, run, steps, clock, seed, accelerator, say))
     after = _learned_trial(model, scored, lpips)
     say(f"after: LPIPS {after.lpips:.3f} ({after.lpips / max(before.lpips, 1e-6) - 1:+.0%})")
     _better(before, after, say).save(output, overwrite)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linework.models.hub import fetching
+from linework.models.loading import fetching
 
 _MODEL, _WEIGHTS = "vit_base_patch32_clip_224.openai", {"hf_hub_filename": "open_clip_model.safetensors"}
 _BLOCKS, _PATCH, _LARGEST = 4, 32, 224

@@ -5,30 +5,30 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.models.blocks import Conv, Residual, Rise, halving
-from linework.runtime import thumbnail
+from linework.runtime.inputs import THUMBNAIL_PLANES
 
 CONTEXT = 16
 
 
-class Surveyor(nn.Module):
+class ContextEncoder(nn.Module):
     """(B, PLANES, SIDE, SIDE) surveys to (B, CONTEXT, 1, 1) codes for the kind of picture."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.look = halving(thumbnail.PLANES, 16, 32, 32)
+        self.look = halving(THUMBNAIL_PLANES, 16, 32, 32)
         self.code = Conv(32, CONTEXT, 1)
 
-    def forward(self, surveys: Tensor) -> Tensor:
-        return self.code(self.look(surveys * 3 - 1).mean((2, 3), keepdim=True)).tanh()
+    def forward(self, thumbnails: Tensor) -> Tensor:
+        return self.code(self.look(thumbnails * 3 - 1).mean((2, 3), keepdim=True)).tanh()
 
 
-def steered(cells: Tensor, controls: Tensor) -> Tensor:
+def conditioned(cells: Tensor, controls: Tensor) -> Tensor:
     """Each control moves its logit along a slope that is learned per pixel."""
     slopes = (controls * 8 - 4).repeat_interleave(4, dim=1)
     return torch.cat([cells[:, :8] + cells[:, 12:] * slopes, cells[:, 8:12]], dim=1)
 
 
-class Finder(nn.Module):
+class LineDetector(nn.Module):
     """A U-Net that starts and ends at half resolution."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class Finder(nn.Module):
 
         picture: (B, 3, H, W) in 0..255, sides multiples of 16. controls: (B, 2, 1, 1), detail and fill in 0..1.
         """
-        return functional.pixel_shuffle(steered(self.cells(picture, context), controls), 2)
+        return functional.pixel_shuffle(conditioned(self.cells(picture, context), controls), 2)
 
     def cells(self, picture: Tensor, context: Tensor) -> Tensor:
         """At half size, with each 2 x 2 cell in four channels: the three logits, and the slopes of the first two."""

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.errors import LineworkError
-from linework.models.hub import fetching
+from linework.models.loading import fetching
 from linework.runtime.tiling import GRID
 
 HUB_NAME = "facebook/dinov2-small"

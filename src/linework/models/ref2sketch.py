@@ -5,17 +5,16 @@ from torch import Tensor, nn
 
 from linework.models.attention import Cbam
 from linework.models.blocks import Conv, normed
-from linework.pipelines.ref2sketch import PLACES
-from linework.training.config import Attention
+from linework.runtime.inputs import ATTENTION_PLACES, Attention
 
-_PLACES = {"all": PLACES, "correspondence": PLACES[2:], "none": ()}
+_PLACES = {"all": ATTENTION_PLACES, "correspondence": ATTENTION_PLACES[2:], "none": ()}
 
 
 class Generator(nn.Module):
     def __init__(self, attention: Attention = "all") -> None:
         super().__init__()
         self.encoders = nn.ModuleDict(
-            {name: nn.Sequential(normed(1, 32, 7), normed(32, 64, 4, stride=2)) for name in PLACES[:2]}
+            {name: nn.Sequential(normed(1, 32, 7), normed(32, 64, 4, stride=2)) for name in ATTENTION_PLACES[:2]}
         )
         self.attention = nn.ModuleDict(
             {name: Cbam(64 if name in self.encoders else 128) for name in _PLACES[attention]}

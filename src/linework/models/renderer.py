@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.models.blocks import Conv, Rise, halving
-from linework.runtime.inputs import SETTINGS
+from linework.runtime.inputs import CONDITIONING_SIZE
 
 CODE = 8
 
@@ -41,12 +41,12 @@ class _Modulated(nn.Module):
         return (x * scale + shift).relu_()
 
 
-class Pen(nn.Module):
+class Renderer(nn.Module):
     own_cells: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.style = nn.Sequential(Conv(SETTINGS + CODE, 64, 1), nn.ReLU(), Conv(64, 64, 1), nn.ReLU())
+        self.style = nn.Sequential(Conv(CONDITIONING_SIZE + CODE, 64, 1), nn.ReLU(), Conv(64, 64, 1), nn.ReLU())
         self.stem = Conv(3, 16, 4, stride=2)
         self.down4 = _Modulated(Conv(16, 32, stride=2), 32)
         self.middle, self.up4 = Conv(32, 32), _Modulated(Conv(32, 32), 32)
@@ -57,17 +57,17 @@ class Pen(nn.Module):
         kernel = functional.pad(torch.eye(4).view(4, 1, 2, 2) / 128, (0, 0, 0, 0, 1, 1))
         self.register_buffer("own_cells", kernel, persistent=False)
 
-    def forward(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
+    def forward(self, planes: Tensor, conditioning: Tensor, code: Tensor) -> Tensor:
         """(B, 1, H, W) ink, to be clamped to 0..1.
 
         planes: (B, 3, H, W) in 0..255, sides multiples of 4: guide lines, the picture's own ink, the paper's tooth.
         nib: (B, SETTINGS, 1, 1).
         """
-        return functional.pixel_shuffle(self.cells(planes, nib, code), 2)
+        return functional.pixel_shuffle(self.cells(planes, conditioning, code), 2)
 
-    def cells(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
+    def cells(self, planes: Tensor, conditioning: Tensor, code: Tensor) -> Tensor:
         """The same at half size, with each 2 x 2 cell in four channels."""
-        style = self.style(torch.cat([nib, code], dim=1))
+        style = self.style(torch.cat([conditioning, code], dim=1))
         x2 = self.stem(planes / 80).relu_()
         x4 = self.up4(self.middle(self.down4(x2, style)).relu_(), style)
         drawn, copied = self.finish(self.up2(self.rise2(x4, x2), style)).chunk(2, dim=1)

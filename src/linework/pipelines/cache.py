@@ -1,45 +1,34 @@
-"""A picture as a method meets it. A kind of subject lets one drawing build on another."""
+"""Draws one picture in several styles, repeating no stage whose result is already known."""
 
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from collections.abc import Hashable
+from dataclasses import is_dataclass
+from typing import Any
 
 import numpy as np
 
-Made = TypeVar("Made")
-Number = TypeVar("Number", float, np.ndarray)
-Find = Callable[[np.ndarray], list[np.ndarray]]
+from linework.pipelines.stages import AnyPipeline, Finished
+
 _MOST_BYTES = 300e6
 
 
-class Subject:
-    """A picture that is drawn once, on its own."""
+def _size(result: object) -> int:
+    """The bytes of the arrays in a stage's result."""
+    if is_dataclass(result):
+        return sum(map(_size, vars(result).values()))
+    return sum(map(_size, result)) if isinstance(result, list | tuple) else getattr(result, "nbytes", 0)
 
+
+class ImageCache:
     def __init__(self, colour: np.ndarray) -> None:
         self.colour = colour  # (H, W, 3) uint8
+        self._results: dict[Hashable, Any] = {}  # the least recently used come first
 
-    def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
-        """Work that the picture and the key decide. The result must not be changed."""
-        return make()
-
-    def eased(self, name: str, value: Number) -> Number:
-        """A measure of the whole picture, which in a clip must not jump."""
-        return value
-
-    def followed(self, key: Hashable, find: Find, colour: np.ndarray, halo: int) -> list[np.ndarray]:
-        """The planes that `find` gives for the picture at some size. It sees no further than `halo`."""
-        return find(colour)
-
-
-class Shared(Subject):
-    """A picture that is drawn in several styles, which share all the work that they can."""
-
-    def __init__(self, colour: np.ndarray) -> None:
-        super().__init__(colour)
-        self._made: OrderedDict[Hashable, Any] = OrderedDict()
-
-    def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
-        made = self._made[key] = self._made.pop(key) if key in self._made else make()
-        while sum(getattr(each, "nbytes", 0) for each in self._made.values()) > _MOST_BYTES:
-            self._made.popitem(last=False)
-        return made
+    def run_stages(self, pipeline: AnyPipeline) -> Finished:
+        analysis_key, strokes_key = pipeline.cache_keys(self.colour.shape)
+        first, second = (type(pipeline), analysis_key), (type(pipeline), analysis_key, strokes_key)
+        analysis = self._results.pop(first, None) or pipeline.analyse(self.colour)
+        strokes = self._results.pop(second, None) or pipeline.trace(pipeline.condition(analysis))
+        self._results |= {second: strokes, first: analysis}
+        while sum(map(_size, self._results.values())) > _MOST_BYTES:
+            del self._results[next(iter(self._results))]
+        return pipeline.finish(pipeline.render(strokes))

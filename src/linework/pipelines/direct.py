@@ -1,31 +1,74 @@
-"""Draws with a finder that has learned one artist's marks, shading included, and needs no pen."""
+"""The direct pipeline: one network gives the finished marks, and the controls retouch them.
 
-from typing import TypeVar
+The network is a line detector that was fine-tuned on one artist, or Ref2Sketch's generator, which takes references.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from linework.imaging.firming import firmed
-from linework.imaging.resizing import most_zoom, pen_scale, resized, size_of
-from linework.pipelines.cache import Subject
-from linework.pipelines.detection import found
+from linework.imaging.resizing import most_zoom, pen_scale, resized, restored, size_of
+from linework.pipelines.detection import detect, probability_maps
 from linework.pipelines.retouching import retouched
-from linework.pipelines.stages import Method
+from linework.pipelines.stages import PLANE, Finished, Region, Setup
+from linework.runtime.inputs import ATTENTION_PLACES, NEUTRAL_CONTROLS, levels, seen, squared
 
-Odds = TypeVar("Odds")
-CONTROLS = (0.5, 0.5)
-
-
-def levels(odds: Odds) -> Odds:
-    """The finder's odds, an array or tensor in 0..1, as ink. Odds never reach 0 or 1, but paper and black must."""
-    return (odds * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator, attr-defined]
+_HAZE = 4  # the generator ends in a tanh, which never reaches white
 
 
-class Freehand(Method):
-    def ink(self, subject: Subject) -> np.ndarray:
-        colour = subject.colour
-        facts = self.style.model.facts  # the size of the artist's pictures, and the zoom at which they were learned
-        zoom = min(facts["zoom"] / pen_scale(size_of(colour.shape) / facts["size"]), most_zoom(colour.shape))
-        odds = found(self, subject, resized(colour, zoom), *CONTROLS)[2]
-        ink = cv2.LUT(odds, np.rint(levels(np.arange(256) / 255) * 255).astype(np.uint8))
-        return retouched(firmed(ink, facts), self.controls, colour.shape)
+@dataclass(frozen=True, eq=False)
+class Marks:
+    ink: np.ndarray  # uint8, at the network's size
+    shape: tuple[int, ...]  # of the picture
+
+
+@dataclass(frozen=True, eq=False)
+class InkMap:
+    """The detector's probability of ink. Unlike the generator's square it has the picture's proportions."""
+
+    probability: np.ndarray = field(metadata=PLANE)
+    shape: tuple[int, ...]
+
+
+class DirectPipeline(Setup):
+    def cache_keys(self, shape: tuple[int, ...]) -> tuple[Hashable, Hashable]:
+        return (self.style.model, self.tile, self.style.references), None
+
+    def analyse(self, colour: np.ndarray, region: Region | None = None) -> Marks | InkMap:
+        if self.style.references:
+            ink = np.rint(self._generated(colour)[0] * 255).astype(np.uint8)
+            return Marks(ink * (ink > _HAZE), colour.shape)
+        config = self.style.model.config  # the size of the artist's pictures, and the zoom at which they were learned
+        zoom = min(config["zoom"] / pen_scale(size_of(colour.shape) / config["size"]), most_zoom(colour.shape))
+        detection = detect(self, resized(colour, zoom), region)
+        return InkMap(probability_maps(self, detection, *NEUTRAL_CONTROLS)[2], colour.shape)
+
+    def condition(self, analysis: Marks | InkMap) -> Marks | InkMap:
+        return analysis
+
+    def trace(self, maps: Marks | InkMap) -> Marks:
+        if isinstance(maps, Marks):
+            return maps
+        ink = cv2.LUT(maps.probability, np.rint(levels(np.arange(256) / 255) * 255).astype(np.uint8))
+        return Marks(firmed(ink, self.style.model.config), maps.shape)
+
+    def render(self, strokes: Marks) -> Marks:
+        return Marks(retouched(strokes.ink, self.controls, strokes.shape), strokes.shape)
+
+    def finish(self, rendering: Marks) -> Finished:
+        return Finished(restored(rendering.ink, rendering.shape))
+
+    def _generated(self, colour: np.ndarray) -> np.ndarray:
+        """Four square planes in 0..1: the ink, then a map for each of ATTENTION_PLACES, 0 where there is no CBAM."""
+        picture, references = seen(colour), (squared(255 - each.ink) for each in self.style.references)
+        return np.mean([self.run("generator", picture=picture, reference=each) for each in references], axis=0)
+
+    def attention(self, colour: np.ndarray) -> dict[str, np.ndarray]:
+        """The generator's attention maps. The detector has none."""
+        if not self.style.references:
+            return {}
+        maps = self._generated(colour)[1:]
+        return {place: plane for place, plane in zip(ATTENTION_PLACES, maps, strict=True) if plane.any()}

@@ -4,16 +4,9 @@ import cv2
 import numpy as np
 
 from linework.controls import Controls
-from linework.errors import LineworkError
 from linework.imaging.measuring import sampled
-from linework.imaging.resizing import restored
 
 _STEPS = [cv2.getStructuringElement(shape, (3, 3)) for shape in (cv2.MORPH_CROSS, cv2.MORPH_RECT)]  # in turn: round
-
-
-def refuse_fill(controls: Controls) -> None:
-    if controls.fill != Controls.fill:
-        raise LineworkError("this style places solid blacks as it learned to, so it takes no --fill")
 
 
 def _widened(ink: np.ndarray, pixels: float) -> np.ndarray:
@@ -37,11 +30,11 @@ def _detailed(ink: np.ndarray, detail: float) -> np.ndarray:
 
 
 def retouched(ink: np.ndarray, controls: Controls, shape: tuple[int, ...]) -> np.ndarray:
-    """The uint8 ink at the picture's size, with the width and detail asked for."""
+    """The uint8 ink with the width and detail asked for. `shape` is the size at which it will be shown."""
     if controls.detail != Controls.detail:
         ink = _detailed(ink, controls.detail)
     if (controls.line_px or controls.width != 1) and (measures := sampled(ink)):
         zoom = (ink.size / (shape[0] * shape[1])) ** 0.5
         wanted = controls.line_px * zoom if controls.line_px else measures.width * controls.width
         ink = _widened(ink, min(wanted - measures.width, max(ink.shape)) / 2)
-    return restored(ink, shape)
+    return ink

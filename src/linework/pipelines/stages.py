@@ -1,31 +1,74 @@
-"""What every way of drawing is given, and what it gives."""
+"""The stages that every pipeline has, and the path that a picture takes through them."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from linework.controls import Controls
-from linework.pipelines.cache import Subject
+from linework.imaging.resizing import WorkingInk
 from linework.runtime.model import Device
 from linework.style.style import Style
 
+Analysis = TypeVar("Analysis")
+Maps = TypeVar("Maps")
+Strokes = TypeVar("Strokes")
+Rendering = TypeVar("Rendering")
+Region = tuple[float, float, float, float]  # left, top, right and bottom, in units of the picture's height
 
-@dataclass(eq=False)
-class Method(ABC):
+# Metadata for the uint8 planes of a pipeline's `Maps` that a clip should carry along its motion. All are of one size.
+# A plane of LINES is also raised a little under the strokes of the frame before.
+PLANE, LINES = {"carried": True}, {"carried": True, "lines": True}
+
+
+@dataclass(frozen=True, eq=False)
+class Finished:
+    ink: np.ndarray  # (H, W) uint8 at the picture's size, 0 for bare paper
+    unfilled: WorkingInk | None = None  # the ink without solid blacks, if the pipeline adds them last
+
+
+class Pipeline(Protocol[Analysis, Maps, Strokes, Rendering]):
+    """Each stage gives a frozen dataclass, and changes nothing that it is given."""
+
+    def cache_keys(self, shape: tuple[int, ...]) -> tuple[Hashable, Hashable]:
+        """What decides the analysis of a picture of this shape, and what else decides its strokes."""
+
+    def analyse(self, colour: np.ndarray, region: Region | None = None) -> Analysis:
+        """The costly stage, on (H, W, 3) uint8. Given a region, carried planes need to be right only inside it."""
+
+    def condition(self, analysis: Analysis) -> Maps:
+        """Applies the controls that act on a network's output. A pipeline without any returns the analysis."""
+
+    def trace(self, maps: Maps) -> Strokes:
+        """Decides where strokes go."""
+
+    def render(self, strokes: Strokes) -> Rendering:
+        """Gives them their width, tone and grain."""
+
+    def finish(self, rendering: Rendering) -> Finished:
+        """Adds whatever is not a stroke, and returns to the picture's size."""
+
+
+AnyPipeline = Pipeline[Any, Any, Any, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What a pipeline draws with."""
+
     style: Style
     controls: Controls
-    device: Device
-    tile: int
-
-    @abstractmethod
-    def ink(self, subject: Subject) -> np.ndarray:
-        """(H, W) uint8, 0 for bare paper."""
-
-    def layers(self, subject: Subject) -> tuple[np.ndarray, Callable[[], np.ndarray] | None]:
-        """The ink and, from a method that lays solid blacks last, a way to have it without them."""
-        return self.ink(subject), None
+    device: Device = "auto"
+    tile: int = 1280
 
     def run(self, graph: str, **inputs: np.ndarray) -> np.ndarray:
         return self.style.model.run(graph, self.device, **inputs)
+
+
+def run_stages(pipeline: AnyPipeline, colour: np.ndarray) -> Finished:
+    analysis = pipeline.analyse(colour)
+    maps = pipeline.condition(analysis)
+    strokes = pipeline.trace(maps)
+    rendering = pipeline.render(strokes)
+    return pipeline.finish(rendering)

@@ -1,16 +1,28 @@
 """What the pen network is told about a style, in drawing and in training alike."""
 
-from functools import cache
+from typing import Literal, TypeVar
 
 import cv2
 import numpy as np
+from PIL import Image
 
 THINNEST, THICKEST = 1.1, 7.0  # the stroke widths that the pen can draw, in its own pixels
-SETTINGS = 4
-_TOOTH_SIDE = 512
+CONDITIONING_SIZE = 4
+THUMBNAIL_SIDE = 64
+THUMBNAIL_PLANES = 5
+_LOOKING_PIXELS = 512 * 512
+NEUTRAL_CONTROLS = (0.5, 0.5)  # the detail and fill at which a freehand detector is trained and run
+REF2SKETCH_SIDE, PORTRAIT_SIDE = 256, 512
+ATTENTION_PLACES = ("picture", "reference", "correspondence")  # where Ref2Sketch has its three CBAMs
+# The trained planes of the face detector's output, for each cell: the logit that a face is centred there; the offset
+# to that centre, in face units; the log of the unit, in cells; and the direction from eyes to mouth. Two untrained
+# planes follow: the similarity of the cell, and of the 3 x 3 cells around it, to a typical face.
+VOTE_PLANES = 6
+Attention = Literal["all", "correspondence", "none"]
+Probabilities = TypeVar("Probabilities")
 
 
-def nib(width: float, tone: float, swell: float, own_weight: float) -> np.ndarray:
+def conditioning(width: float, tone: float, swell: float, own_weight: float) -> np.ndarray:
     """(SETTINGS,) float32, each about -2..2. See `Measures` and `tracing.own_weight`."""
     settings = [
         np.log(width / 2.2) * 2,
@@ -21,14 +33,33 @@ def nib(width: float, tone: float, swell: float, own_weight: float) -> np.ndarra
     return np.array(settings, np.float32)
 
 
-@cache
-def _tooth() -> np.ndarray:
-    noise = np.random.RandomState(0).standard_normal((_TOOTH_SIDE, _TOOTH_SIDE)).astype(np.float32)
-    soft = cv2.GaussianBlur(np.pad(noise, 4, "wrap"), (0, 0), 0.6)[4:-4, 4:-4]
-    return (128 + soft * (40 / soft.std())).clip(0, 255).astype(np.uint8)
+def context_thumbnail(picture: np.ndarray) -> np.ndarray:
+    """(H, W, 3) uint8 to (PLANES, SIDE, SIDE) float32: brightness, thin and wide dark lines, light lines, edges.
+
+    Lines vanish in a plain thumbnail, so they are found first and then averaged.
+    """
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    shrink = round((grey.size / _LOOKING_PIXELS) ** 0.5)
+    if shrink > 1:
+        size = (max(1, grey.shape[1] // shrink), max(1, grey.shape[0] // shrink))
+        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    probes = [(cv2.MORPH_BLACKHAT, 4), (cv2.MORPH_BLACKHAT, 11), (cv2.MORPH_TOPHAT, 4), (cv2.MORPH_GRADIENT, 3)]
+    planes = [grey] + [cv2.morphologyEx(grey, probe, np.ones((side | 1,) * 2, np.uint8)) for probe, side in probes]
+    small = np.stack(
+        [cv2.resize(plane, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA) for plane in planes]
+    )
+    return np.sqrt(small.astype(np.float32) / 255)
 
 
-def tooth(top: int, left: int, shape: tuple[int, ...]) -> np.ndarray:
-    """A window on the paper's grain, uint8 with mean 128 and spread 40. It depends on position alone."""
-    rolled = np.roll(_tooth(), (-top, -left), (0, 1))
-    return np.tile(rolled, (-(-shape[0] // _TOOTH_SIDE), -(-shape[1] // _TOOTH_SIDE)))[: shape[0], : shape[1]]
+def squared(grey: np.ndarray) -> np.ndarray:
+    """An (H, W) uint8 plane at the paper's size, whatever its proportions."""
+    return np.asarray(Image.fromarray(grey).resize((REF2SKETCH_SIDE, REF2SKETCH_SIDE), Image.Resampling.LANCZOS))
+
+
+def seen(colour: np.ndarray) -> np.ndarray:
+    return squared(np.asarray(Image.fromarray(colour).convert("L")))
+
+
+def levels(probabilities: Probabilities) -> Probabilities:
+    """The finder's odds, an array or tensor in 0..1, as ink. Odds never reach 0 or 1, but paper and black must."""
+    return (probabilities * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator, attr-defined]

@@ -16,6 +16,7 @@ import numpy as np
 import onnxruntime
 
 from linework.errors import LineworkError
+from linework.runtime.kinds import KINDS, Kind
 
 Device = Literal["auto", "cpu", "cuda"]
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
@@ -23,32 +24,11 @@ _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 onnxruntime.disable_telemetry_events()
 
 
-@dataclass(frozen=True)
-class Kind:
-    graphs: tuple[str, ...]
-    takes_references: bool
-    facts: tuple[str, ...] = ()  # the positive numbers that its method needs besides
-    tensors: tuple[str, ...] = ()  # weights for torch, as safetensors
-    optional: tuple[str, ...] = ()  # graphs that it may have besides
-
-
-PEN_FACTS = ("pen_width", "pen_darkness")  # which a learned model has besides, if its artist has one even pen
-KINDS = {
-    "traced": Kind(("surveyor", "finder", "encoder", "pen"), True, optional=("steering",)),
-    "freehand": Kind(("surveyor", "finder"), False, ("size", "zoom")),
-    "ref2sketch": Kind(("generator",), True),
-    "portrait": Kind(("faces", "portrait"), False, ("units", "above", "size")),
-    "stylegan": Kind(
-        ("faces",), False, ("units", "above", "size", "inversion_steps"), ("generator", "sketcher", "directions")
-    ),
-}
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
     graphs: Mapping[str, bytes] = field(repr=False)
     kind: str = "traced"
-    facts: Mapping[str, float] = field(default_factory=dict)
+    config: Mapping[str, float] = field(default_factory=dict)
     tensors: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     _sessions: dict[tuple[str, Device, int], onnxruntime.InferenceSession] = field(default_factory=dict, repr=False)
 
@@ -59,8 +39,8 @@ class Model:
         return Model({path.stem: path.read_bytes() for path in sorted(folder.glob("*.onnx"))})
 
     @property
-    def takes_references(self) -> bool:
-        return KINDS[self.kind].takes_references
+    def descriptor(self) -> Kind:
+        return KINDS[self.kind]
 
     def load(self, device: Device) -> None:
         for graph in self.graphs:
@@ -80,7 +60,7 @@ class Model:
             raise LineworkError(f"the model's {graph} failed: {' '.join(str(error).split())}") from error
 
 
-def unpacked(cells: np.ndarray) -> np.ndarray:
+def pixel_shuffle(cells: np.ndarray) -> np.ndarray:
     """The finder's or pen's (4 C, H, W) cells as (C, 2 H, 2 W) planes. ONNX Runtime is far slower at this."""
     _, height, width = cells.shape
     planes = np.empty((len(cells) // 4, height, 2, 2 * width), cells.dtype)

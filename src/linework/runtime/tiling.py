@@ -1,6 +1,6 @@
 """Runs a network over a picture of any size in bounded memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, product
 
 import cv2
@@ -12,6 +12,16 @@ GRID = 16  # the networks' coarsest cell: tiles start on it, so that every tile 
 def _cuts(length: int, tile: int) -> list[tuple[int, int]]:
     cells, count = -(-length // GRID), -(-length // tile)
     return list(pairwise(min(length, cells * index // count * GRID) for index in range(count + 1)))
+
+
+def _tiles(shape: tuple[int, ...], tile: int) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    return product(_cuts(shape[0], tile), _cuts(shape[1], tile))
+
+
+def tile_windows(image: np.ndarray, tile: int, halo: int) -> Iterator[np.ndarray]:
+    """Each tile with its halo, in the order that `tiled` takes them."""
+    for (top, bottom), (left, right) in _tiles(image.shape, tile):
+        yield _padded(image[max(0, top - halo) : bottom + halo, max(0, left - halo) : right + halo])
 
 
 def tiled(
@@ -26,9 +36,9 @@ def tiled(
     """
     height, width = images[0].shape[:2]
     planes: list[np.ndarray] = []
-    for (top, bottom), (left, right) in product(_cuts(height, tile), _cuts(width, tile)):
+    sources = (tile_windows(image, tile, halo) for image in images)
+    for ((top, bottom), (left, right)), *windows in zip(_tiles((height, width), tile), *sources, strict=True):
         y, x = max(0, top - halo), max(0, left - halo)
-        windows = [_padded(image[y : bottom + halo, x : right + halo]) for image in images]
         results = network(windows, y, x)
         if (bottom - top, right - left) == (height, width):
             return [np.ascontiguousarray(result[:height, :width]) for result in results]

@@ -6,11 +6,11 @@ import numpy as np
 from linework.errors import LineworkError
 from linework.io.reading import Picture
 
-_GLANCE = 384  # the side of the copy on which paper and colour are judged
+_THUMBNAIL_SIDE = 384  # the side of the copy on which paper and colour are judged
 
 
-def _glance(image: np.ndarray, interpolation: int = cv2.INTER_AREA) -> np.ndarray:
-    zoom = min(1, _GLANCE / (image.shape[0] * image.shape[1]) ** 0.5)
+def _thumbnail(image: np.ndarray, interpolation: int = cv2.INTER_AREA) -> np.ndarray:
+    zoom = min(1, _THUMBNAIL_SIDE / (image.shape[0] * image.shape[1]) ** 0.5)
     size = (max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom)))
     return cv2.resize(image, size, interpolation=interpolation)
 
@@ -29,7 +29,7 @@ def dark_on_light(picture: Picture) -> np.ndarray:
         marks = _brightest(picture.colour)[picture.alpha > picture.alpha.max() // 2]
         paper = 0 if marks.size and np.percentile(marks, 2) > 200 else 255
     colour = picture.on(paper)
-    grey = cv2.cvtColor(_glance(colour), cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(_thumbnail(colour), cv2.COLOR_RGB2GRAY)
     # Counting dark pixels is not enough: solid blacks may outweigh the paper. Lines are the thin things.
     lines_are_light = np.mean(grey - cv2.medianBlur(grey, 21).astype(np.float32)) > 0
     return 255 - colour if lines_are_light and np.median(grey) < 128 else colour
@@ -67,7 +67,7 @@ def _kind(marks: np.ndarray) -> tuple[bool, bool]:
 
 def _without_table(ink: np.ndarray) -> np.ndarray:
     """Clears what a photo shows around the sheet: broad dark areas that reach its edge."""
-    dark = (_glance(ink) > 110).view(np.uint8)
+    dark = (_thumbnail(ink) > 110).view(np.uint8)
     _, part = cv2.connectedComponents(cv2.morphologyEx(dark, cv2.MORPH_OPEN, _square(7)))
     rim = np.concatenate([part[0], part[-1], part[:, 0], part[:, -1]])
     if (rim > 0).mean() < 0.4:
@@ -79,7 +79,7 @@ def _without_table(ink: np.ndarray) -> np.ndarray:
 def clean(picture: Picture, any_shading: bool = False) -> np.ndarray:
     """(H, W) uint8 ink, 0 for bare paper. A painting is refused, unless `any_shading`."""
     colour = dark_on_light(picture)
-    small = _glance(colour)
+    small = _thumbnail(colour)
     is_white = (small.min(axis=2) >= 252).mean() > 0.3
     paper = np.full(small.shape, 255, np.float32) if is_white else _paper(small)
     coloured, is_painting = _kind(1 - small / paper)
@@ -92,7 +92,7 @@ def clean(picture: Picture, any_shading: bool = False) -> np.ndarray:
     white, noise = 255.0, 3.0
     if not is_white:
         # Paper lies at about 240 here, so the half of its noise that is lighter survives and can be measured.
-        sample = _glance(level, cv2.INTER_NEAREST)
+        sample = _thumbnail(level, cv2.INTER_NEAREST)
         white, light = np.percentile(sample[sample >= min(205, sample.max())], [50, 90])
         noise = 8 + 3 * (light - white)
     depth = white - np.arange(256)

@@ -53,7 +53,7 @@ class Style:
         if reference is None:
             return style if isinstance(style, Style) else cls.load("ink" if style is None else style)
         own_model = None if style is None else cls.choose(style, None).own_model
-        if own_model and not own_model.takes_references:
+        if own_model and not own_model.descriptor.takes_references:
             raise LineworkError("this style draws in the hand that it learned, and takes no reference")
         return replace(cls.from_reference(reference), own_model=own_model)
 

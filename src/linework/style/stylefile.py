@@ -12,7 +12,8 @@ from PIL import Image
 
 from linework.errors import LineworkError
 from linework.io.reading import MAX_MEGAPIXELS
-from linework.runtime.model import KINDS, PEN_FACTS, Model
+from linework.runtime.kinds import KINDS, PEN_KEYS
+from linework.runtime.model import Model
 from linework.style.reference import Reference
 
 VERSION = 3
@@ -49,7 +50,7 @@ def encode(references: tuple[Reference, ...], model: Model | None, scales_with_s
         "format": _FORMAT,
         "version": VERSION,
         "references": len(references),
-        "model": model and {"kind": model.kind, **model.facts},
+        "model": model and {"kind": model.kind, **model.config},
         "scales_with_size": scales_with_size,
     }
     members = {"style.json": json.dumps(header, indent=1).encode()}
@@ -90,7 +91,9 @@ def _unpack(archive: zipfile.ZipFile) -> tuple[tuple[Reference, ...], Model | No
     if header["version"] == 1:
         header["model"] = {"kind": "traced"} if header["model"] else None
     model = _model(archive, header["model"]) if header["model"] else None
-    if header["references"] not in (range(1, MAX_REFERENCES + 1) if not model or model.takes_references else (0,)):
+    if header["references"] not in (
+        range(1, MAX_REFERENCES + 1) if not model or model.descriptor.takes_references else (0,)
+    ):
         raise ValueError
     members = (archive.read(f"references/{index}.png") for index in range(header["references"]))
     drawings = [Image.open(io.BytesIO(member), formats=["PNG"]) for member in members]
@@ -101,14 +104,14 @@ def _unpack(archive: zipfile.ZipFile) -> tuple[tuple[Reference, ...], Model | No
 
 def _model(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
     kind = KINDS[header["kind"]]
-    facts = {name: float(header[name]) for name in (*kind.facts, *filter(header.__contains__, PEN_FACTS))}
-    if not all(1e-3 < fact < 1e6 for fact in facts.values()):
+    config = {name: float(header[name]) for name in (*kind.config, *filter(header.__contains__, PEN_KEYS))}
+    if not all(1e-3 < value < 1e6 for value in config.values()):
         raise ValueError
-    names = (*kind.graphs, *(name for name in kind.optional if f"model/{name}.onnx" in archive.namelist()))
+    names = (*kind.graphs, *(name for name in kind.optional_graphs if f"model/{name}.onnx" in archive.namelist()))
     graphs = {name: archive.read(f"model/{name}.onnx") for name in names}
     # An ONNX tensor can name another file as its contents, under the key "location".
     if any(b"location" in graph for graph in graphs.values()):
         raise LineworkError("its model refers to other files, which a style may not do")
     return Model(
-        graphs, header["kind"], facts, {name: archive.read(f"model/{name}.safetensors") for name in kind.tensors}
+        graphs, header["kind"], config, {name: archive.read(f"model/{name}.safetensors") for name in kind.tensors}
     )

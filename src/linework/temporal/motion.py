@@ -7,7 +7,7 @@ import numpy as np
 
 from linework.imaging.resizing import resized, size_of
 
-_GLANCE = 480
+_THUMBNAIL_SIDE = 480
 _LEAST_CHANGE, _QUIET, _MOST_NOISE = 3.0, 1.5, 7.0  # grey levels
 _DOUBT = np.interp(np.arange(256), (3, 10), (0, 255)).astype(np.uint8)
 _MARGIN = 6  # how far around a change the lines are drawn again
@@ -15,8 +15,8 @@ _CAMERA = 0.3  # the share of the frame that must change for all of it to count 
 _LEAST_SIDE = 32  # for optical flow
 
 
-def glance(colour: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(resized(colour, min(1, _GLANCE / size_of(colour.shape))), (3, 3), 0)
+def thumbnail(colour: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(resized(colour, min(1, _THUMBNAIL_SIDE / size_of(colour.shape))), (3, 3), 0)
 
 
 def _difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -85,13 +85,18 @@ class Motion:
         outlines = self._doubt[self._edges > 12 + 4 * _noise(self._miss)]
         return bool(self._doubt.mean() > 140 or (outlines.size and outlines.mean() > 190))
 
-    def pulled(self, planes: list[np.ndarray]) -> list[np.ndarray]:
-        """Planes of the earlier frame, at any one size, moved to where their subject is now."""
-        size = planes[0].shape[::-1]
-        flow = cv2.resize(self._flow * (size[0] / self._flow.shape[1]), size)
-        return [_pulled(plane, flow) for plane in planes]
+    @property
+    def region(self) -> tuple[float, float, float, float]:
+        """The left, top, right and bottom of all that moved, in units of the frame's height."""
+        x, y, width, height = (each / len(self.moved) for each in cv2.boundingRect(self.moved))
+        return x, y, x + width, y + height
 
-    def mixed(self, pulled: list[np.ndarray], new: list[np.ndarray], memory: float) -> list[np.ndarray]:
-        """The new uint8 planes, with this share of the old ones wherever the motion accounts for the picture."""
-        share = cv2.resize(~self._doubt * np.float32(memory / 255), new[0].shape[::-1])
-        return [cv2.blendLinear(a, b, share, 1 - share) for a, b in zip(pulled, new, strict=True)]
+    def pulled(self, plane: np.ndarray) -> np.ndarray:
+        """A plane of the earlier frame, at any size, warped to the later one."""
+        size = plane.shape[1::-1]
+        return _pulled(plane, cv2.resize(self._flow * (size[0] / self._flow.shape[1]), size))
+
+    def mixed(self, pulled: np.ndarray, new: np.ndarray, memory: float) -> np.ndarray:
+        """The new uint8 plane, with this share of the old one wherever the motion explains the change."""
+        share = cv2.resize(~self._doubt * np.float32(memory / 255), new.shape[1::-1])
+        return cv2.blendLinear(pulled, new, share, 1 - share)

@@ -1,90 +1,88 @@
 """Draws a clip so that lines hold still where the picture does, and move with it where it moves."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from linework.pipelines.cache import Find, Number, Subject
-from linework.runtime.tiling import GRID
-from linework.temporal.motion import Motion, glance
+from linework.errors import NoFaceError
+from linework.pipelines.stages import AnyPipeline
+from linework.temporal.motion import Motion, thumbnail
 
-_MEMORY = 0.8  # the share of the past in the odds, where it is trusted
-_INK_MEMORY = 0.6  # the same for finished ink, which blurs as it is carried along
-_EASING, _LOYALTY = 0.15, 0.08
+_MEMORY = 0.8  # the weight of earlier frames in a carried plane, where the motion is trusted
+_INK_MEMORY = 0.6  # the same for finished ink, which is lower because ink blurs as it is carried
+_DRAWN_GAIN = 0.08  # how much a line's probability rises where it was drawn, so that a borderline one does not blink
 
 
 @dataclass
 class _Shot:
     """What is remembered since the last cut."""
 
-    anchor: np.ndarray  # a glance at each place as it was when it was last drawn
+    pipeline: AnyPipeline
+    anchor: np.ndarray  # a thumbnail that shows each place as it was when it was last drawn
     ink: np.ndarray
-    planes: dict[Hashable, list[np.ndarray]] = field(default_factory=dict)
-    numbers: dict[str, Any] = field(default_factory=dict)
+    planes: dict[str, np.ndarray] = field(default_factory=dict)
 
 
-class _Frame(Subject):
-    def __init__(self, colour: np.ndarray, shot: _Shot, motion: Motion | None) -> None:
-        super().__init__(colour)
-        self._shot, self._motion = shot, motion
-
-    def eased(self, name: str, value: Number) -> Number:
-        before = self._shot.numbers.get(name, value)
-        self._shot.numbers[name] = value = before + _EASING * (value - before)
-        return value
-
-    def followed(self, key: Hashable, find: Find, colour: np.ndarray, halo: int) -> list[np.ndarray]:
-        planes = self._shot.planes.get(key)
-        if not (self._motion and planes and planes[0].shape == colour.shape[:2]):
-            self._shot.planes[key] = find(colour)
-            return self._shot.planes[key]
-        # Only the part that changed goes through the network.
-        moved = self._motion.moved
-        x, y, width, height = np.multiply(cv2.boundingRect(moved), len(colour) / len(moved))
-        top, left = (max(0, int(start - halo) // GRID * GRID) for start in (y, x))
-        box = np.s_[top : int(y + height + halo), left : int(x + width + halo)]
-        new = [plane.copy() for plane in planes]
-        for plane, part in zip(new, find(colour[box]), strict=True):
-            plane[box] = part
-        # A stroke that was drawn gains a little, so that one on the verge does not blink.
-        gain = cv2.multiply(planes[0], cv2.resize(self._shot.ink, planes[0].shape[::-1]), scale=_LOYALTY / 255)
-        past = self._motion.pulled([cv2.add(planes[0], gain), *planes[1:]])
-        self._shot.planes[key] = _patched(planes, self._motion.mixed(past, new, _MEMORY), moved)
-        return self._shot.planes[key]
-
-
-def _patched(old: list[np.ndarray], new: list[np.ndarray], moved: np.ndarray) -> list[np.ndarray]:
-    mask = cv2.resize(moved, old[0].shape[1::-1], interpolation=cv2.INTER_NEAREST)
-    return [cv2.copyTo(after, mask, before.copy()) for before, after in zip(old, new, strict=True)]
+def _patched(old: np.ndarray, new: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    return cv2.copyTo(new, cv2.resize(moved, old.shape[1::-1], interpolation=cv2.INTER_NEAREST), old.copy())
 
 
 def _calmed(before: np.ndarray, ink: np.ndarray, motion: Motion) -> np.ndarray:
     """A stroke that both frames have takes a shape between the two. One that comes or goes does so with no ghost."""
-    (old,) = motion.pulled([before])
+    old = motion.pulled(before)
     in_both = cv2.compare(cv2.min(cv2.dilate(old, None), cv2.dilate(ink, None)), 40, cv2.CMP_GT)
-    return cv2.copyTo(motion.mixed([old], [ink], _INK_MEMORY)[0], in_both, ink)
+    return cv2.copyTo(motion.mixed(old, ink, _INK_MEMORY), in_both, ink)
+
+
+def _carried(maps: Any, shot: _Shot, motion: Motion | None) -> dict[str, np.ndarray]:
+    """The planes that `maps` marks as carried, mixed with the shot's where the picture moved."""
+    marked = [each for each in fields(maps) if each.metadata.get("carried") and getattr(maps, each.name) is not None]
+    planes = {each.name: getattr(maps, each.name) for each in marked}
+    for each in marked:
+        if motion and (old := shot.planes.get(each.name)) is not None:
+            past = old
+            if each.metadata.get("lines"):
+                past = cv2.add(old, cv2.multiply(old, cv2.resize(shot.ink, old.shape[::-1]), scale=_DRAWN_GAIN / 255))
+            planes[each.name] = _patched(
+                old, motion.mixed(motion.pulled(past), planes[each.name], _MEMORY), motion.moved
+            )
+    return planes
+
+
+def _drawn(colour: np.ndarray, shot: _Shot, motion: Motion | None) -> np.ndarray:
+    """Runs the stages on one frame, and updates the shot's planes. A frame without a face that it needs is blank."""
+    pipeline = shot.pipeline
+    try:
+        maps = pipeline.condition(pipeline.analyse(colour, motion.region if motion else None))
+    except NoFaceError:
+        return np.zeros(colour.shape[:2], np.uint8)
+    shot.planes = _carried(maps, shot, motion)
+    return pipeline.finish(pipeline.render(pipeline.trace(replace(maps, **shot.planes)))).ink
 
 
 class Steadier:
-    """Call it with each (H, W, 3) uint8 frame in turn, for its ink."""
+    """Call it with each (H, W, 3) uint8 frame in turn, for its ink. `choose` is asked once for each shot.
 
-    def __init__(self, draw: Callable[[Subject], np.ndarray]) -> None:
-        self._draw = draw
+    Without `steady`, every frame is a shot of its own.
+    """
+
+    def __init__(self, choose: Callable[[np.ndarray], AnyPipeline], steady: bool = True) -> None:
+        self._choose, self._steady = choose, steady
         self._shot: _Shot | None = None
 
     def __call__(self, colour: np.ndarray) -> np.ndarray:
-        seen, shot = glance(colour), self._shot
-        if shot and shot.ink.shape == colour.shape[:2]:
+        seen, shot = thumbnail(colour), self._shot
+        if self._steady and shot and shot.ink.shape == colour.shape[:2]:
             motion = Motion(shot.anchor, seen)
             if not (moved := motion.moved).any():
                 return shot.ink
             if not motion.is_cut:
-                inks = [_calmed(shot.ink, self._draw(_Frame(colour, shot, motion)), motion)]
-                (shot.ink,), (shot.anchor,) = _patched([shot.ink], inks, moved), _patched([shot.anchor], [seen], moved)
+                ink = _calmed(shot.ink, _drawn(colour, shot, motion), motion)
+                shot.ink, shot.anchor = _patched(shot.ink, ink, moved), _patched(shot.anchor, seen, moved)
                 return shot.ink
-        shot = self._shot = _Shot(seen, np.empty(0))
-        shot.ink = self._draw(_Frame(colour, shot, None))
+        shot = self._shot = _Shot(self._choose(colour), seen, np.empty(0))
+        shot.ink = _drawn(colour, shot, None)
         return shot.ink

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from linework.errors import LineworkError
-
-Attention = Literal["all", "correspondence", "none"]
+from linework.runtime.inputs import Attention
 
 
 @dataclass(frozen=True)

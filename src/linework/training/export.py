@@ -11,48 +11,52 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.errors import LineworkError
-from linework.models.detector import CONTEXT, Finder, Surveyor, steered
+from linework.models.detector import CONTEXT, ContextEncoder, LineDetector, conditioned
 from linework.models.ref2sketch import Generator
-from linework.models.renderer import CODE, Pen, ReferenceEncoder
-from linework.pipelines.ref2sketch import PLACES, SIDE
-from linework.runtime import thumbnail
-from linework.runtime.inputs import SETTINGS
+from linework.models.renderer import CODE, ReferenceEncoder, Renderer
+from linework.runtime.inputs import (
+    ATTENTION_PLACES,
+    CONDITIONING_SIZE,
+    REF2SKETCH_SIDE,
+    THUMBNAIL_PLANES,
+    THUMBNAIL_SIDE,
+)
 from linework.runtime.model import Model
 from linework.runtime.tiling import GRID
 from linework.training.quantising import convolutions, feeds_of, quantised
 
 ANY_SIZE = (8 * GRID, 6 * GRID)
-_FINDING = {"picture": torch.zeros(*ANY_SIZE, 3).byte(), "context": torch.zeros(1, CONTEXT, 1, 1)}
+_DETECTOR_INPUTS = {"picture": torch.zeros(*ANY_SIZE, 3).byte(), "context": torch.zeros(1, CONTEXT, 1, 1)}
 
 
 class Graph(nn.Module):
-    """One picture at a time, and bytes in and out, which is how drawing holds its planes."""
+    """Takes one picture at a time, as bytes. The arguments of `forward` name the graph's stored inputs."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
 
-class _Surveyor(Graph):
+class _ContextEncoder(Graph):
     def forward(self, survey: Tensor) -> Tensor:
         return self.network(survey[None])
 
 
-class _Finder(Graph):
-    network: Finder
+class _Detector(Graph):
+    network: LineDetector
 
     def forward(self, picture: Tensor, context: Tensor) -> Tensor:
         return self.network.cells(picture.permute(2, 0, 1)[None].float(), context)
 
 
-class _Steering(nn.Module):
+class _ConditioningHead(nn.Module):
     def forward(self, logits: Tensor, controls: Tensor) -> Tensor:
-        return (steered(logits, controls.view(1, 2, 1, 1)).sigmoid() * 255).byte().squeeze(0)
+        return (conditioned(logits, controls.view(1, 2, 1, 1)).sigmoid() * 255).byte().squeeze(0)
 
 
-class _SteeredFinder(Graph):
+class _ConditionedDetector(Graph):
     def forward(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
-        return _Steering()(_Finder(self.network)(picture, context), controls)
+        return _ConditioningHead()(_Detector(self.network)(picture, context), controls)
 
 
 class _Encoder(Graph):
@@ -60,8 +64,8 @@ class _Encoder(Graph):
         return self.network(ink[None, None])
 
 
-class _Pen(Graph):
-    network: Pen
+class _Renderer(Graph):
+    network: Renderer
 
     def forward(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
         return (
@@ -76,7 +80,8 @@ class _Generator(Graph):
     def forward(self, picture: Tensor, reference: Tensor) -> Tensor:
         drawing, maps = self.network(*(grey[None, None] / 127.5 - 1 for grey in (picture, reference)))
         planes = [
-            functional.interpolate(maps[place], (SIDE, SIDE)) if place in maps else 0 * drawing for place in PLACES
+            functional.interpolate(maps[place], (REF2SKETCH_SIDE, REF2SKETCH_SIDE)) if place in maps else 0 * drawing
+            for place in ATTENTION_PLACES
         ]
         return torch.cat([(1 - drawing) / 2, *planes], dim=1)[0]
 
@@ -99,12 +104,18 @@ def to_onnx(graph: nn.Module, **inputs: Tensor) -> bytes:
     return proto.SerializeToString()
 
 
-def _surveyor(surveyor: Surveyor) -> bytes:
-    return to_onnx(_Surveyor(surveyor), survey=torch.zeros(thumbnail.PLANES, thumbnail.SIDE, thumbnail.SIDE))
+def _context_encoder(context_encoder: ContextEncoder) -> bytes:
+    return to_onnx(
+        _ContextEncoder(context_encoder), survey=torch.zeros(THUMBNAIL_PLANES, THUMBNAIL_SIDE, THUMBNAIL_SIDE)
+    )
 
 
 def traced(
-    surveyor: Surveyor, finder: Finder, encoder: ReferenceEncoder, pen: Pen, pictures: Sequence[np.ndarray]
+    context_encoder: ContextEncoder,
+    detector: LineDetector,
+    encoder: ReferenceEncoder,
+    renderer: Renderer,
+    pictures: Sequence[np.ndarray],
 ) -> Model:
     """The finder and the pen work in bytes, whose ranges come from drawing these pictures in the built-in styles.
 
@@ -112,11 +123,11 @@ def traced(
     """
     planes, code = torch.zeros(3, *ANY_SIZE).byte(), torch.zeros(1, CODE, 1, 1)
     graphs = {
-        "surveyor": _surveyor(surveyor),
-        "finder": to_onnx(_Finder(finder), **_FINDING),
-        "steering": to_onnx(_Steering(), logits=torch.zeros(1, 20, *ANY_SIZE), controls=torch.zeros(2)),
+        "surveyor": _context_encoder(context_encoder),
+        "finder": to_onnx(_Detector(detector), **_DETECTOR_INPUTS),
+        "steering": to_onnx(_ConditioningHead(), logits=torch.zeros(1, 20, *ANY_SIZE), controls=torch.zeros(2)),
         "encoder": to_onnx(_Encoder(encoder), ink=torch.zeros(ANY_SIZE)),
-        "pen": to_onnx(_Pen(pen), planes=planes, nib=torch.zeros(SETTINGS), code=code),
+        "pen": to_onnx(_Renderer(renderer), planes=planes, nib=torch.zeros(CONDITIONING_SIZE), code=code),
     }
     feeds = feeds_of(Model(graphs), pictures)
     # With the finder's first layer in bytes too, a faint shape on a dark ground would be lost.
@@ -126,17 +137,17 @@ def traced(
     return Model(graphs)
 
 
-def freehand(surveyor: Surveyor, finder: Finder, facts: dict[str, float]) -> Model:
-    finding = to_onnx(_SteeredFinder(finder), **_FINDING, controls=torch.zeros(2))
-    return Model({"surveyor": _surveyor(surveyor), "finder": finding}, "freehand", facts)
+def freehand(context_encoder: ContextEncoder, detector: LineDetector, config: dict[str, float]) -> Model:
+    detection = to_onnx(_ConditionedDetector(detector), **_DETECTOR_INPUTS, controls=torch.zeros(2))
+    return Model({"surveyor": _context_encoder(context_encoder), "finder": detection}, "freehand", config)
 
 
 def ref2sketch(generator: Generator) -> Model:
-    picture, reference = (torch.zeros(SIDE, SIDE).byte() for _ in range(2))
+    picture, reference = (torch.zeros(REF2SKETCH_SIDE, REF2SKETCH_SIDE).byte() for _ in range(2))
     return Model({"generator": to_onnx(_Generator(generator), picture=picture, reference=reference)}, "ref2sketch")
 
 
-def restore(model: Model, **networks: nn.Module) -> None:
+def restore(model: Model, networks: dict[str, nn.Module]) -> None:
     """The way back, so that weights are stored once: each network takes those of the graph of its name."""
     for name, network in networks.items():
         state: dict[str, Tensor] = {}
@@ -149,7 +160,7 @@ def restore(model: Model, **networks: nn.Module) -> None:
             raise LineworkError(f"the model's {name} is not the network that this linework trains") from error
 
 
-def finding_from(model: Model) -> tuple[Surveyor, Finder]:
-    surveyor, finder = Surveyor(), Finder()
-    restore(model, surveyor=surveyor, finder=finder)
-    return surveyor, finder
+def detector_from(model: Model) -> tuple[ContextEncoder, LineDetector]:
+    context_encoder, detector = ContextEncoder(), LineDetector()
+    restore(model, {"surveyor": context_encoder, "finder": detector})
+    return context_encoder, detector

@@ -18,16 +18,25 @@ from torch.utils.tensorboard import SummaryWriter
 
 from linework.errors import LineworkError
 from linework.io.atomic import atomic
+from linework.models.loading import torch_device
 from linework.runtime.model import Device
 from linework.training.config import Schedule
 
 Batch = dict[str, Tensor]
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
+# What version 1 called a task's networks.
+_RENAMED = {
+    "finding": "detection",
+    "inking": "rendering",
+    "surveyor": "context_encoder",
+    "finder": "detector",
+    "pen": "renderer",
+}
 _SAVE_SECONDS = 60
 _LOG_STEPS = 10
 
 
-class Lesson(nn.Module, ABC):
+class TrainingTask(nn.Module, ABC):
     """Networks with their data and losses. Calling it on a batch gives the weighted losses by name."""
 
     longest_step: float | None = 2.0  # the gradient's norm is cut to this
@@ -62,12 +71,6 @@ def muon_and_adam(network: nn.Module) -> list[torch.optim.Optimizer]:
     ]
 
 
-def torch_device(device: Device) -> torch.device:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise LineworkError("torch finds no CUDA device")
-    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
-
-
 def accelerator_for(device: Device) -> Accelerator:
     on_cpu = torch_device(device).type == "cpu"
     # Without hardware for it, bfloat16 is many times slower than float32.
@@ -75,8 +78,8 @@ def accelerator_for(device: Device) -> Accelerator:
     return Accelerator(cpu=on_cpu, mixed_precision="bf16" if has_bfloat16 else "no")
 
 
-def _batch(lesson: Lesson, numbers: range, device: torch.device, validation: bool = False) -> Batch:
-    examples = [lesson.example(number, validation) for number in numbers]
+def _batch(task: TrainingTask, numbers: range, device: torch.device, validation: bool = False) -> Batch:
+    examples = [task.example(number, validation) for number in numbers]
     return {key: torch.from_numpy(np.stack([example[key] for example in examples])).to(device) for key in examples[0]}
 
 
@@ -87,16 +90,21 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         raise LineworkError(f"{path}: not a readable checkpoint") from error
     if saved["version"] > CHECKPOINT_VERSION:
         raise LineworkError(f"{path}: saved by a newer linework; upgrade to resume it")
+    if saved["version"] == 1:
+        saved["lesson"] = {
+            ".".join(_RENAMED.get(part, part) for part in key.split(".")): value
+            for key, value in saved["lesson"].items()
+        }
     return saved
 
 
-def _validate(lesson: Lesson, accelerator: Accelerator, sheet: Path, log: SummaryWriter, step: int) -> str:
-    batch = _batch(lesson, range(lesson.validation_examples), accelerator.device, validation=True)
-    lesson.eval()  # or batch norms would learn from it, at moments that depend on the clock
+def _validate(task: TrainingTask, accelerator: Accelerator, sheet: Path, log: SummaryWriter, step: int) -> str:
+    batch = _batch(task, range(task.validation_examples), accelerator.device, validation=True)
+    task.eval()  # or batch norms would learn from it, at moments that depend on the clock
     with torch.no_grad(), accelerator.autocast():
-        losses = {name: float(loss) for name, loss in lesson(batch).items()}
-        strips = lesson.preview({key: value[:16] for key, value in batch.items()}).float().clamp(0, 1)
-    lesson.train()
+        losses = {name: float(loss) for name, loss in task(batch).items()}
+        strips = task.preview({key: value[:16] for key, value in batch.items()}).float().clamp(0, 1)
+    task.train()
     page = torch.cat([torch.cat(list(half), dim=1) for half in strips.chunk(2)], dim=2)
     with atomic(sheet) as file:
         Image.fromarray((page * 255).byte().permute(1, 2, 0).cpu().numpy()).save(file, "PNG")
@@ -112,22 +120,22 @@ def _summary(losses: dict[str, float]) -> str:
 
 
 def fit(
-    lesson: Lesson, schedule: Schedule, accelerator: Accelerator, checkpoint: Path, seconds: float = math.inf
+    task: TrainingTask, schedule: Schedule, accelerator: Accelerator, checkpoint: Path, seconds: float = math.inf
 ) -> None:
     """Trains to `schedule.steps`, going on from the checkpoint if there is one.
 
     A preview sheet and TensorBoard's `logs` lie beside it. On a machine too slow to take the steps in `seconds`, the
     whole schedule is squeezed into that time; this is for one process only.
     """
-    lesson.to(accelerator.device).train()
-    optimisers, step, done = lesson.optimisers(), 0, 0.0
+    task.to(accelerator.device).train()
+    optimisers, step, done = task.optimisers(), 0, 0.0
     if checkpoint.exists():
         saved = load_checkpoint(checkpoint)
-        lesson.load_state_dict(saved["lesson"])
+        task.load_state_dict(saved["lesson"])
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         step, done = saved["step"], saved.get("time_used", 0.0)
-    shared, is_main = accelerator.prepare(lesson), accelerator.is_main_process
+    shared, is_main = accelerator.prepare(task), accelerator.is_main_process
     log = SummaryWriter(str(checkpoint.parent / "logs" / checkpoint.stem), purge_step=step + 1) if is_main else None
     recent: dict[str, list[float]] = defaultdict(list)
     began = saved_at = time.monotonic()
@@ -135,15 +143,15 @@ def fit(
     with Progress(console=Console(stderr=True), disable=not is_main) as display:
         bar = display.add_task(checkpoint.stem, total=1)
         while progress < 1:
-            lesson.reach(progress)
+            task.reach(progress)
             first = step * schedule.batch
-            losses = shared(_batch(lesson, range(first, first + schedule.batch), accelerator.device))
+            losses = shared(_batch(task, range(first, first + schedule.batch), accelerator.device))
             accelerator.backward(sum(losses.values()))
-            if lesson.longest_step:
-                accelerator.clip_grad_norm_(lesson.parameters(), lesson.longest_step)
+            if task.longest_step:
+                accelerator.clip_grad_norm_(task.parameters(), task.longest_step)
             for optimiser in optimisers:
                 for group in optimiser.param_groups:
-                    group["lr"] = schedule.learning_rate * lesson.rate(step, progress) * group.get("share", 1)
+                    group["lr"] = schedule.learning_rate * task.rate(step, progress) * group.get("share", 1)
                 optimiser.step()
                 optimiser.zero_grad()
             step, time_used = step + 1, done + (time.monotonic() - began) / seconds
@@ -156,11 +164,11 @@ def fit(
                 if step % _LOG_STEPS == 0 or progress >= 1:
                     log.add_scalar(f"training/{name}", np.mean(recent[name][-_LOG_STEPS:]), step)
             if time.monotonic() - saved_at > _SAVE_SECONDS or progress >= 1:
-                state = {"lesson": lesson.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
+                state = {"lesson": task.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
                 with atomic(checkpoint) as file:
                     torch.save({"version": CHECKPOINT_VERSION, "step": step, "time_used": time_used, **state}, file)
                 training = _summary({name: float(np.mean(values)) for name, values in recent.items()})
-                validation = _validate(lesson, accelerator, checkpoint.with_suffix(".png"), log, step)
+                validation = _validate(task, accelerator, checkpoint.with_suffix(".png"), log, step)
                 line = f"{checkpoint.stem} {step} ({min(progress, 1):.0%}): {training}; validation: {validation}"
                 display.console.print(line, soft_wrap=True)
                 recent.clear()

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 
-def contest(critic: nn.Module, real: Tensor, fake: Tensor, where: Tensor | None = None) -> tuple[Tensor, Tensor]:
+def gan_losses(critic: nn.Module, real: Tensor, fake: Tensor, where: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """Cross-entropy losses: the drawer's, which moves only `fake`, and the critic's, which moves only the critic.
 
     where: (B, 1, H, W) in 0..1, the region whose patches count.
@@ -26,7 +26,7 @@ def contest(critic: nn.Module, real: Tensor, fake: Tensor, where: Tensor | None 
 _LEVELS = (0.0, 0.1, 0.25, 0.45, 0.65)
 
 
-def tone_gap(ink: Tensor, truth: Tensor) -> Tensor:
+def histogram_loss(ink: Tensor, truth: Tensor) -> Tensor:
     """How far the amounts of ink above each grey level are from the artist's, wherever they lie."""
 
     def amounts(x: Tensor) -> Tensor:
@@ -34,3 +34,8 @@ def tone_gap(ink: Tensor, truth: Tensor) -> Tensor:
 
     ours, theirs = amounts(ink), amounts(truth)
     return ((ours - theirs).abs() / (theirs + 0.15 * theirs[0] + 1e-3)).mean()
+
+
+def stepped_back(ink: Tensor) -> Tensor:
+    """A crop at about half size, as a reader sees a page. Not exactly half, or two-pixel patterns could hide."""
+    return functional.interpolate(ink, max(32, ink.shape[-1] // 2 + 3), mode="bilinear", antialias=True)

@@ -11,9 +11,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxscript.optimizer
+import torch
+from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
 from linework.extractor import Extractor
+from linework.models.quantised import LARGE_WEIGHT, SCALE_SUFFIX, quantised_weight
 from linework.runtime.inputs import THICKEST
 from linework.runtime.model import Device, Model
 from linework.style.style import BUILT_IN, Style
@@ -133,3 +136,18 @@ def convolutions(graph: bytes) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         arrays[node.output[0]] = values  # the exporter leaves a large weight a matrix, and reshapes it in the graph
     inputs = (node.input for node in proto.node if node.op_type == "Conv" and len(node.input) == 3)
     return {bias.partition(".bias")[0]: (arrays[weight], arrays[bias]) for _, weight, bias in inputs}
+
+
+def with_byte_weights(graph: bytes) -> bytes:
+    """ONNX Runtime turns the steps back into floats as it loads, so drawing is as fast and nearly as exact."""
+    model = onnx.load_from_string(graph)
+    for stored in list(model.graph.initializer):
+        if stored.data_type == onnx.TensorProto.FLOAT and len(stored.raw_data) >= 4 * LARGE_WEIGHT:
+            name, (steps, scale) = stored.name, quantised_weight(torch.tensor(numpy_helper.to_array(stored)))
+            stored.CopyFrom(numpy_helper.from_array(steps.numpy(), f"{name}.steps"))
+            model.graph.initializer.append(numpy_helper.from_array(scale.numpy(), name + SCALE_SUFFIX))
+            model.graph.node.insert(0, helper.make_node("Mul", [f"{name}.wide", name + SCALE_SUFFIX], [name]))
+            model.graph.node.insert(
+                0, helper.make_node("Cast", [f"{name}.steps"], [f"{name}.wide"], to=onnx.TensorProto.FLOAT)
+            )
+    return model.SerializeToString()

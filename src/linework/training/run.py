@@ -9,8 +9,7 @@ import torch
 from accelerate import Accelerator
 
 from linework.errors import LineworkError
-from linework.evaluation.metrics import Lpips
-from linework.models.perceptual import Perceptual
+from linework.models.perceptual import Lpips, Perceptual
 from linework.runtime.model import Device, Model
 from linework.style.style import Style
 from linework.training import export, run_folder
@@ -20,9 +19,9 @@ from linework.training.data.pairs import Say, pairs_in, read_pairs
 from linework.training.loop import accelerator_for, fit
 from linework.training.synthesis.crops import SceneStream
 from linework.training.synthesis.scenes import Scenes
-from linework.training.tasks.detector import FinderLesson
-from linework.training.tasks.ref2sketch import Ref2SketchLesson, greys
-from linework.training.tasks.renderer import JointLesson, PenLesson
+from linework.training.tasks.detector import DetectorTask
+from linework.training.tasks.ref2sketch import Ref2SketchTask, greys
+from linework.training.tasks.renderer import JointTask, RendererTask
 
 
 def train(
@@ -35,7 +34,7 @@ def train(
     accelerator.wait_for_everyone()
     cv2.setNumThreads(torch.get_num_threads())
     if isinstance(settings, Settings):
-        model = _finder_and_pen(material, settings, run, accelerator, say)
+        model = _detector_and_renderer(material, settings, run, accelerator, say)
     else:
         model = _ref2sketch(material, settings, run, accelerator, say)
     if accelerator.is_main_process:
@@ -44,9 +43,11 @@ def train(
     accelerator.end_training()
 
 
-def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Model:
+def _detector_and_renderer(
+    material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say
+) -> Model:
     start = Style.load(settings.start).model if settings.start else None
-    if start and start.kind != "traced":
+    if start and start.descriptor is not Model.shipped().descriptor:
         raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the default preset")
     with accelerator.main_process_first():
         training, validation = prepare(material, run / "sheets", say)
@@ -58,17 +59,25 @@ def _finder_and_pen(material: Material, settings: Settings, run: Path, accelerat
         SceneStream(Scenes(validation), (0,), settings.window),
     )
     torch.manual_seed(settings.seed)
-    finding = FinderLesson(*streams, settings.finder.crop)
-    inking = PenLesson(*streams, settings.pen.crop, finding, lpips)
+    detection = DetectorTask(*streams, settings.finder.crop)
+    rendering = RendererTask(*streams, settings.pen.crop, detection, lpips)
     if start:
-        export.restore(start, surveyor=finding.surveyor, finder=finding.finder, encoder=inking.encoder, pen=inking.pen)
-    fit(finding, settings.finder, accelerator, run / "finder.pt")
-    fit(inking, settings.pen, accelerator, run / "pen.pt")
-    joint = JointLesson(finding, inking, settings.finder.crop)
+        export.restore(
+            start,
+            {
+                "surveyor": detection.context_encoder,
+                "finder": detection.detector,
+                "encoder": rendering.encoder,
+                "pen": rendering.renderer,
+            },
+        )
+    fit(detection, settings.finder, accelerator, run / "finder.pt")
+    fit(rendering, settings.pen, accelerator, run / "pen.pt")
+    joint = JointTask(detection, rendering, settings.finder.crop)
     fit(joint, replace(settings.finder, steps=settings.joint_steps), accelerator, run / "joint.pt")
     scenes = (Scenes(training).draw(np.random.default_rng(seed)) for seed in range(max(10, settings.window // 6)))
     pictures = [scene.layers[..., :3].copy() for scene in scenes]
-    return export.traced(finding.surveyor, finding.finder, inking.encoder, inking.pen, pictures)
+    return export.traced(detection.context_encoder, detection.detector, rendering.encoder, rendering.renderer, pictures)
 
 
 def _ref2sketch(
@@ -84,6 +93,6 @@ def _ref2sketch(
         perceptual = Perceptual(accelerator.device, scales=4) if settings.perceptual else None
         run_folder.claim(run, asdict(material) | asdict(settings))
     torch.manual_seed(settings.seed)
-    lesson = Ref2SketchLesson(training, validation or training, settings, perceptual, accelerator.process_index)
-    fit(lesson, settings.schedule(len(training), accelerator.num_processes), accelerator, run / "ref2sketch.pt")
-    return export.ref2sketch(lesson.generator)
+    task = Ref2SketchTask(training, validation or training, settings, perceptual, accelerator.process_index)
+    fit(task, settings.schedule(len(training), accelerator.num_processes), accelerator, run / "ref2sketch.pt")
+    return export.ref2sketch(task.generator)

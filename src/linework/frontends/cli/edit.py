@@ -47,7 +47,7 @@ def edit(
     if not (amounts or to or reconstruction):
         raise LineworkError("say what to change: --smile, --age, --pose, --along, or --from and --to")
     chosen = Style.load(style)
-    if chosen.model.kind != "stylegan":
+    if not chosen.model.descriptor.editable:
         raise LineworkError(f"{style}: only a style learned with --portrait --prior STYLEGAN2 can be edited")
     output = output or portrait.with_name(f"{portrait.stem}-edited.png")
     with needing("train", "editing"):

@@ -35,5 +35,5 @@ def learn(
     with needing("train", "learning"):
         from linework.jobs import learn as job
 
-        course = job.portrait_course(settings) if portrait else job.FREEHAND
-        job.learn(pairs, output, say, course, minutes, steps, seed, overwrite, device)
+        method = job.portrait_method(settings) if portrait else job.FREEHAND
+        job.learn(pairs, output, say, method, minutes, steps, seed, overwrite, device)

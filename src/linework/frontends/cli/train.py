@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 from linework.errors import needing
 from linework.frontends.cli.messages import say
+from linework.runtime.inputs import Attention
 from linework.runtime.model import Device
-from linework.training.config import Attention, Material, preset_settings
+from linework.training.config import Material, preset_settings
 
 
 def train(

@@ -9,8 +9,8 @@ from typing import Any
 import gradio as gr
 
 from linework.errors import LineworkError, cause
-from linework.frontends.studio.desk import FORMATS, SAMPLES, Choice, Desk, command
-from linework.frontends.studio.tutor import learning
+from linework.frontends.studio.learning import learning
+from linework.frontends.studio.workspace import FORMATS, SAMPLES, Choice, Workspace, command
 from linework.style.style import BUILT_IN
 
 Uploads = list[tuple[str, str]]
@@ -38,8 +38,8 @@ def _drop(label: str, elem_id: str) -> gr.File:
 
 
 class Page:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         with gr.Blocks(title="linework studio", analytics_enabled=False, fill_width=True) as self.blocks:
             self._choice = gr.State(Choice())
             with gr.Row():
@@ -64,7 +64,7 @@ class Page:
         with gr.Row():
             self._pictures = _drop("Pictures", "pictures")
             self._sketches = _drop("Sketch or .style", "sketches")
-        thumbnails = [*self._desk.thumbnails()]
+        thumbnails = [*self._workspace.thumbnails()]
         self._styles = gr.Gallery(
             thumbnails, show_label=False, columns=len(thumbnails), allow_preview=False, buttons=[], interactive=False,
             selected_index=list(BUILT_IN).index("ink"), elem_id="styles",
@@ -113,18 +113,18 @@ class Page:
             return self._guarded(self._chosen)(replace(choice, style=list(BUILT_IN)[event.index], references=()), *rest)
 
         self._styles.select(pick, settings, chosen, **quick)
-        lesson = [*self._pairs, self._portrait, self._minutes, *settings]
+        task = [*self._pairs, self._portrait, self._minutes, *settings]
         for making in (
             self._download.click(
                 self._guarded(self._downloaded, self._result), settings, [self._result, self._message]
             ),
             self._save.click(self._guarded(self._saved, self._result), self._choice, [self._result, self._message]),
-            self._learn.click(self._learned, lesson, [self._result, self._progress, *chosen], show_progress="hidden"),
+            self._learn.click(self._learned, task, [self._result, self._progress, *chosen], show_progress="hidden"),
         ):
             making.success(None, self._result, js=_SAVE)
 
     def _complaint(self, error: LineworkError | OSError) -> Changes:
-        return {self._message: self._desk.without_paths(cause(error, "the picture"))}
+        return {self._message: self._workspace.without_paths(cause(error, "the picture"))}
 
     def _guarded(self, handler: Callable[..., Changes], *emptied: gr.File) -> Callable[..., Changes]:
         """An error becomes a sentence, and the rest of the page stays as it was."""
@@ -143,13 +143,13 @@ class Page:
     def _redrawn(self, choice: Choice, *settings: Any) -> Changes:
         controls, others = choice.controls(*settings[:-1]), len(choice.pictures) - 1
         return {
-            self._preview: self._desk.preview(choice, controls),
+            self._preview: self._workspace.preview(choice, controls),
             self._command: command(choice, controls, settings[-1]),
             self._message: choice.pictures[0].name + f" and {others} more" * bool(others),
         }
 
     def _chosen(self, choice: Choice, *settings: Any) -> Changes:
-        changes = {self._choice: choice, self._fill: gr.update(interactive=choice.loaded().model.kind == "traced")}
+        changes = {self._choice: choice, self._fill: gr.update(interactive=choice.loaded().model.descriptor.takes_fill)}
         if choice.style not in BUILT_IN:
             changes[self._styles] = gr.update(selected_index=None)
         try:
@@ -158,10 +158,10 @@ class Page:
             return changes | self._complaint(error) | {self._preview: None, self._command: ""}
 
     def _with_pictures(self, uploads: Uploads, choice: Choice, *settings: Any) -> Changes:
-        return self._chosen(replace(choice, pictures=self._desk.gathered(uploads)), *settings)
+        return self._chosen(replace(choice, pictures=self._workspace.gathered(uploads)), *settings)
 
     def _with_sketches(self, uploads: Uploads, choice: Choice, *settings: Any) -> Changes:
-        files = self._desk.gathered(uploads)
+        files = self._workspace.gathered(uploads)
         styles = [path for path in files if path.suffix.lower() == ".style"]
         if len(styles) > 1:
             raise LineworkError("drop one .style file at a time")
@@ -172,29 +172,29 @@ class Page:
         return self._chosen(replace(choice, style=None, references=(SAMPLES / "inks.png",)), *settings)
 
     def _downloaded(self, choice: Choice, *settings: Any) -> Changes:
-        path, errors = self._desk.download(choice, choice.controls(*settings[:-1]), settings[-1])
+        path, errors = self._workspace.download(choice, choice.controls(*settings[:-1]), settings[-1])
         return {
             self._result: str(path),
-            self._message: self._desk.without_paths("\n".join([f"made {path.name}", *errors])),
+            self._message: self._workspace.without_paths("\n".join([f"made {path.name}", *errors])),
         }
 
     def _saved(self, choice: Choice) -> Changes:
-        path = self._desk.saved_style(choice)
+        path = self._workspace.saved_style(choice)
         return {self._result: str(path), self._message: f"made {path.name}, which holds the look but not the sliders"}
 
     def _learned(
         self, colour: Uploads, drawings: Uploads, portrait: bool, minutes: float, choice: Choice, *settings: Any
     ) -> Iterator[Changes]:
-        folder = self._desk.new_folder()
+        folder = self._workspace.new_folder()
         pairs, style = folder / "pairs", folder / "learned.style"
         try:
             if not (colour and drawings):
                 raise LineworkError("drop the colour pictures and your drawings of them first")
             pairs.mkdir()
-            self._desk.gathered(colour, pairs / "color")
-            self._desk.gathered(drawings, pairs / "sketch")
-            for share, said in learning(pairs, style, portrait, minutes, self._desk.device):
-                news = {self._progress: round(100 * share), self._message: self._desk.without_paths(said)}
+            self._workspace.gathered(colour, pairs / "color")
+            self._workspace.gathered(drawings, pairs / "sketch")
+            for share, said in learning(pairs, style, portrait, minutes, self._workspace.device):
+                news = {self._progress: round(100 * share), self._message: self._workspace.without_paths(said)}
                 yield news | {self._result: None}
             yield (
                 self._chosen(replace(choice, style=Path(style), references=()), *settings)

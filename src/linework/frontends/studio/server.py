@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from linework.errors import LineworkError
-from linework.frontends.studio.desk import Desk
+from linework.frontends.studio.workspace import Workspace
 from linework.runtime.model import Device
 
 _HOST = "127.0.0.1"
@@ -50,7 +50,7 @@ def serve(port: int | None, browser: bool, device: Device, say: Callable[[str], 
 
         from linework.frontends.studio.page import CSS, Page
 
-        blocks = Page(Desk(Path(scratch).resolve(), device)).blocks
+        blocks = Page(Workspace(Path(scratch).resolve(), device)).blocks
         try:
             _, address, _ = blocks.launch(
                 server_name=_HOST,

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from skimage.morphology import skeletonize
 
-from linework.imaging.ridges import backed
+from linework.imaging.components import hysteresis
 from linework.io.vectors.curves import Curve, fitted
 from linework.io.vectors.skeleton import among, branches, neighbours, rows
 
@@ -44,7 +44,7 @@ def _thinned(ink: np.ndarray) -> _Skeleton | None:
     smooth = cv2.GaussianBlur(ink, (3, 3), 0.6)
     peak = cv2.blur(cv2.dilate(smooth, None), (3, 3))
     mask = smooth > cv2.max(cv2.multiply(peak, 0.5), _FAINTEST)
-    mask = backed((~mask).view(np.uint8), ~mask, _PINHOLE, connectivity=4) == 0
+    mask = hysteresis((~mask).view(np.uint8), ~mask, _PINHOLE, connectivity=4) == 0
     y, x = np.nonzero(skeletonize(mask))
     if not len(y):
         return None
@@ -89,7 +89,7 @@ def _junctions(skeleton: _Skeleton) -> np.ndarray:
     return np.where(within, clusters(within), -1)
 
 
-class _Web:
+class _BranchGraph:
     """Branches, and which of their ends meet."""
 
     def __init__(self, skeleton: _Skeleton) -> None:
@@ -155,9 +155,11 @@ def strokes(ink: np.ndarray) -> list[Stroke]:
     """From (H, W) uint8 ink without solid blacks."""
     if not (skeleton := _thinned(ink)):
         return []
-    web, found = _Web(_pruned(skeleton)), []
-    for chain, course, closed in web.chains():
-        width, tone = (np.sort(values[chain])[len(chain) // 2] for values in (web.skeleton.width, web.skeleton.tone))
+    graph, found = _BranchGraph(_pruned(skeleton)), []
+    for chain, course, closed in graph.chains():
+        width, tone = (
+            np.sort(values[chain])[len(chain) // 2] for values in (graph.skeleton.width, graph.skeleton.tone)
+        )
         found.append(
             Stroke(fitted(_without_gaps(course, closed), closed, 0.25 + 0.03 * width, 4 + int(width / 2)), width, tone)
         )

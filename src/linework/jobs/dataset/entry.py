@@ -15,7 +15,7 @@ from linework.io.atomic import atomic, refuse_existing
 from linework.io.reading import Picture, read
 from linework.io.stamp import origin, origin_of
 from linework.jobs.dataset.recipe import Recipe
-from linework.pipelines.cache import Shared
+from linework.pipelines.cache import ImageCache
 
 IMAGES, DRAWINGS = "images", "conditioning"
 _HARMLESS = {"dpi", "jfif", "jfif_version", "jfif_unit", "jfif_density", "progressive", "progression", "aspect", "srgb"}
@@ -85,10 +85,10 @@ class Worker:
             refuse_existing(self.out / name)
         if missing or not (self.out / image).exists():
             self._write_image(self.out / image, _target(source, picture, as_jpeg))
-        subject, rows = Shared(picture.on()), []
+        cache, rows = ImageCache(picture.on()), []
         for name, pick in zip(names, self.recipe.picks(entry.source, picture.colour.shape), strict=True):
             if name in missing:
-                drawing = pick.extractor.draw(picture, subject)
+                drawing = pick.extractor.draw(picture, cache)
                 drawing = replace(drawing, ink=cv2.convertScaleAbs(drawing.ink, alpha=pick.darkness))
                 drawing.save(self.out / name, overwrite=True, origin=made_from)  # a retried twin may get there first
             row = {"file_name": image, "conditioning_image_file_name": name, "text": text, "style": pick.label}

@@ -21,7 +21,7 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Facts:
+class ClipInfo:
     """What is known of a clip before its frames are drawn."""
 
     time_base: Fraction

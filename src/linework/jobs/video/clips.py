@@ -51,7 +51,7 @@ def _drawn(frames: Iterable[Frame], extractor: Extractor, steady: bool) -> Itera
             waiting.append(frame)
             yield frame.picture
 
-    has_ink = "faces" not in extractor.style.model.graphs
+    has_ink = not extractor.style.model.descriptor.needs_face
     for drawing in extractor.frames(pictures(), steady):
         has_ink = has_ink or bool(drawing.ink.any())
         yield waiting.popleft(), drawing
@@ -65,7 +65,7 @@ def draw_clip(
     """Says whether sound was left out, which the output cannot hold. `inputs` are never replaced."""
     clip = _opened(task.source, options.fps)
     if task.format not in FORMATS:
-        drawings = _drawn(watch(clip.frames(), clip.facts.frames), extractor, options.steady)
+        drawings = _drawn(watch(clip.frames(), clip.info.frames), extractor, options.steady)
         _write_frames(task, drawings, options, origin, inputs)
         return clip.has_sound
     with needing("video", "video"):
@@ -75,10 +75,10 @@ def draw_clip(
     try:
         with (
             atomic(task.target, options.overwrite) as file,
-            Encoder(file, task.format, clip.facts, extractor.controls.background, stamp(origin)) as encoder,
+            Encoder(file, task.format, clip.info, extractor.controls.background, stamp(origin)) as encoder,
             closing(clip.frames() if isinstance(clip, FrameFolder) else clip.frames(encoder.listen)) as frames,
         ):
-            for frame, drawing in _drawn(watch(frames, clip.facts.frames), extractor, options.steady):
+            for frame, drawing in _drawn(watch(frames, clip.info.frames), extractor, options.steady):
                 encoder.add(drawing.ink, frame)
     except FFmpegError as error:
         raise LineworkError(f"{task.target}: cannot write ({error.strerror})") from None

@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from linework.errors import LineworkError
 from linework.io.reading import read
-from linework.jobs.video import Facts, Frame
+from linework.jobs.video import ClipInfo, Frame
 from linework.jobs.video.turning import upright
 
 # A playlist under a video's name could otherwise point FFmpeg at other files, or at the network.
@@ -56,7 +56,7 @@ class VideoFile:
                 raise LineworkError(f"{path}: holds no frames")
             matrix = first.side_data.get("DISPLAYMATRIX")
             rate = _fraction(stream.guessed_rate or stream.average_rate) or Fraction(25)
-            self.facts = Facts(
+            self.info = ClipInfo(
                 time_base=_fraction(stream.time_base) or 1 / rate,
                 rate=rate,
                 frames=stream.frames or round((container.duration or 0) / av.time_base * rate),
@@ -69,7 +69,7 @@ class VideoFile:
         self, listen: Callable[[list[av.AudioStream]], Callable[[av.Packet], None]] | None = None
     ) -> Generator[Frame]:
         """`listen` is given the sound tracks, and says what to do with each of their packets."""
-        numbers, earliest, usual = count(1), None, max(1, round(1 / (self.facts.rate * self.facts.time_base)))
+        numbers, earliest, usual = count(1), None, max(1, round(1 / (self.info.rate * self.info.time_base)))
         with _opened(self.path) as (container, stream):
             hear = listen(list(container.streams.audio)) if listen else None
             decoder, reached = _decoder(stream), 0.0
@@ -87,8 +87,8 @@ class VideoFile:
                     time = max(each for each in (time, earliest, 0 if time is None else time) if each is not None)
                     earliest = time + 1
                     has_alpha = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
-                    pixels = upright(frame.to_ndarray(format="rgba" if has_alpha else "rgb24"), self.facts.display)
+                    pixels = upright(frame.to_ndarray(format="rgba" if has_alpha else "rgb24"), self.info.display)
                     yield Frame(read(pixels), time, frame.duration or usual, f"{next(numbers):06}")
             stated = (container.duration or 0) / av.time_base
-            if reached < stated - max(_SLACK, 2 / float(self.facts.rate)):
+            if reached < stated - max(_SLACK, 2 / float(self.info.rate)):
                 raise LineworkError(f"{self.path}: cut short; it ends after {reached:.1f} of {stated:.1f} s")

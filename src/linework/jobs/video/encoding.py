@@ -12,7 +12,7 @@ import numpy as np
 from linework.controls import Background
 from linework.drawing import on_background
 from linework.errors import LineworkError
-from linework.jobs.video import Facts, Frame
+from linework.jobs.video import ClipInfo, Frame
 from linework.jobs.video.turning import as_stored
 
 
@@ -76,21 +76,21 @@ def _palette_frame(ink: np.ndarray, background: Background) -> av.VideoFrame:
 class Encoder:
     """Use it as a context, which finishes the file if the block succeeds."""
 
-    def __init__(self, file: BinaryIO, format_: str, facts: Facts, background: Background, stamp: str) -> None:
+    def __init__(self, file: BinaryIO, format_: str, info: ClipInfo, background: Background, stamp: str) -> None:
         self._kind = _CONTAINERS[format_]
         codec = self._kind.transparent if background == "transparent" else self._kind.opaque
         assert codec
         self._codec, self._background, self._file, self._stamp = codec, background, file, stamp
-        self._display, self._time_base = facts.display if self._kind.turns else None, facts.time_base
+        self._display, self._time_base = info.display if self._kind.turns else None, info.time_base
         self._output = av.open(file, "w", self._kind.name)
         self._output.metadata["comment"] = stamp
-        stream = self._output.add_stream(codec.name, Fraction(facts.rate).limit_denominator(1001), codec.options)
+        stream = self._output.add_stream(codec.name, Fraction(info.rate).limit_denominator(1001), codec.options)
         assert isinstance(stream, av.VideoStream)
-        stream.cctx.pix_fmt, stream.time_base, stream.cctx.time_base = codec.pixels, *[facts.time_base] * 2
+        stream.cctx.pix_fmt, stream.time_base, stream.cctx.time_base = codec.pixels, *[info.time_base] * 2
         if self._display:
             stream.set_display_matrix(self._display)
-        if facts.pixel_aspect and facts.display == self._display:
-            stream.cctx.sample_aspect_ratio = facts.pixel_aspect
+        if info.pixel_aspect and info.display == self._display:
+            stream.cctx.sample_aspect_ratio = info.pixel_aspect
         self._stream, self._shape = stream, (0, 0)
         self._durations: dict[int, int] = {}
         self._early: list[av.Packet] = []  # sound that comes before the first frame has set the size

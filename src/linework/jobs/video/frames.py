@@ -7,7 +7,7 @@ from pathlib import Path
 
 from linework.errors import LineworkError
 from linework.io.reading import is_picture_name, read
-from linework.jobs.video import Facts, Frame
+from linework.jobs.video import ClipInfo, Frame
 
 
 def _counting_order(path: Path) -> list[int | str]:
@@ -31,7 +31,7 @@ class FrameFolder:
         self.files = frames_in(folder)
         television = Fraction(round(fps) * 1000, 1001)  # which people type as 23.976 or 29.97
         rate = television if abs(television - fps) < 0.005 and fps % 1 else Fraction(fps).limit_denominator(1000)
-        self.facts = Facts(1 / rate, rate, len(self.files))
+        self.info = ClipInfo(1 / rate, rate, len(self.files))
 
     def frames(self) -> Generator[Frame]:
         return (Frame(read(path), number, 1, path.stem) for number, path in enumerate(self.files))

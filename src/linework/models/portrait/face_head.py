@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from linework.errors import LineworkError
 from linework.models.blocks import Conv, Residual
-from linework.pipelines.portrait.faces import TAUGHT
+from linework.runtime.inputs import VOTE_PLANES
 
 _WIDTH = 384
 THIRDS = 2  # of DINOv2's blocks
@@ -25,7 +25,10 @@ class FaceHead(nn.Module):
         self.body = nn.Sequential(
             Conv(THIRDS * width, 64, 1, gain=0.5), nn.ReLU(inplace=True), Residual(64), Residual(64)
         )
-        self.votes, self.regions = Conv(64, TAUGHT, 1, gain=0.1), Conv(64, len(REGIONS) * REGION_CELLS**2, 1, gain=0.1)
+        self.votes, self.regions = (
+            Conv(64, VOTE_PLANES, 1, gain=0.1),
+            Conv(64, len(REGIONS) * REGION_CELLS**2, 1, gain=0.1),
+        )
         self.register_buffer("typical", torch.zeros(width))
 
     @classmethod

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from linework.models.attention import Cbam
 from linework.models.blocks import Conv, Residual, normed
+from linework.runtime.inputs import levels
 
 _LEAK = 0.2
 
@@ -87,3 +88,8 @@ class Critic(nn.Sequential):
             Residual(3 * width),
             Conv(3 * width, 1, 1, gain=0.3),
         )
+
+
+def as_bytes(logits: Tensor) -> Tensor:
+    """A sketcher's (B, 1, H, W) logits as (B, H, W) uint8 ink."""
+    return (levels(logits[:, 0].sigmoid()) * 255).round().byte()

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from linework.evaluation.metrics import Lpips
+from linework.models.perceptual import Lpips
 from linework.models.portrait.stylegan import Synthesis
 
 _RATE, _SHARED_FOR, _TOGETHER = 0.1, 0.3, 0.05

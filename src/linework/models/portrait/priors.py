@@ -6,15 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linework.evaluation.metrics import shared_lpips
+from linework.models.detector import ContextEncoder, LineDetector
 from linework.models.dino import Dino
+from linework.models.perceptual import shared_lpips
 from linework.models.portrait.fusion import Features
 from linework.models.portrait.inversion import invert
 from linework.models.portrait.stylegan import Synthesis
-from linework.pipelines.portrait.pipeline import SIDE
-from linework.runtime.model import Model
+from linework.runtime.inputs import PORTRAIT_SIDE
 from linework.runtime.tiling import GRID
-from linework.training.export import finding_from
 
 
 class Prior(nn.Module, ABC):
@@ -41,15 +40,22 @@ class Prior(nn.Module, ABC):
 class DinoPrior(Prior):
     """DINOv2 says what is where, on a coarse grid. The shipped finder's features give the finer levels."""
 
-    side, crop, views = SIDE, 192, 200
+    side, crop, views = PORTRAIT_SIDE, 192, 200
     context: Tensor
 
-    def __init__(self, dino: Dino, surveys: Tensor, blind: bool = False) -> None:
+    def __init__(
+        self,
+        dino: Dino,
+        context_encoder: ContextEncoder,
+        detector: LineDetector,
+        thumbnails: Tensor,
+        blind: bool = False,
+    ) -> None:
         """`surveys` are of typical portraits. `blind` drops DINOv2, to measure what it adds."""
         super().__init__()
         self.dino, self._blind = dino, blind
-        surveyor, self.finder = finding_from(Model.shipped())
-        self.register_buffer("context", surveyor(surveys).mean(0, keepdim=True).detach())
+        self.detector = detector
+        self.register_buffer("context", context_encoder(thumbnails).mean(0, keepdim=True).detach())
         self.start = dino.width
         self.channels = [(dino.width, dino.width), (dino.width, 128), (48, 48), (32, 35), (5, 3)]
         self.requires_grad_(False).eval()
@@ -65,8 +71,8 @@ class DinoPrior(Prior):
     def forward(self, code: Tensor, picture: Tensor) -> Features:
         picture, strands = picture[:, :3], picture[:, 3:] / 50 - 2.56
         early, middle, late = code.chunk(3, dim=1)
-        eighth, quarter, half = self.finder.features(picture, self.context)
-        cells = self.finder.head(half[1])
+        eighth, quarter, half = self.detector.features(picture, self.context)
+        cells = self.detector.head(half[1])
         lines = functional.pixel_shuffle(torch.cat([cells[:, :4], cells[:, 8:12]], dim=1), 2).sigmoid() * 4
         rgb = picture / 127.5 - 1
         fine = 5 * (rgb - functional.interpolate(functional.avg_pool2d(rgb, 4), scale_factor=4.0, mode="bilinear"))

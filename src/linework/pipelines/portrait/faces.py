@@ -9,10 +9,6 @@ import numpy as np
 from linework.imaging.resizing import resized
 from linework.runtime.tiling import GRID, tiled
 
-# A cell's vote: the logit that a face is centred there; the way to that centre, in the face's units; the log of the
-# unit, in cells; and the direction from eyes to mouth. Then two that are not taught: the likeness of the cell, and of
-# its 3 x 3 cells together, to a typical face.
-TAUGHT = 6
 Voter = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) uint8, sides multiples of GRID, to (8, H / GRID, W / GRID)
 
 CLOSE_UP, CLOSE_UP_UNITS = 256, 5.0  # the window in which a candidate is looked at again
@@ -65,15 +61,15 @@ def warped(
 
 def _peaks(votes: np.ndarray) -> list[tuple[float, Face]]:
     """Each local peak's odds, and the face that the cells around it agree on."""
-    odds = np.maximum((1 + np.tanh(votes[0] / 2)) / 2, _CANDIDATE + votes[6] - _LIKE_ENOUGH).clip(0)
-    rows, columns = np.indices(odds.shape)
+    probabilities = np.maximum((1 + np.tanh(votes[0] / 2)) / 2, _CANDIDATE + votes[6] - _LIKE_ENOUGH).clip(0)
+    rows, columns = np.indices(probabilities.shape)
     down = np.exp(votes[3].clip(-2, 4)) * GRID * np.exp(1j * np.arctan2(votes[5], votes[4]))
     centre = (columns + 1j * rows) * GRID + (GRID - 1) / 2 * (1 + 1j) + (votes[1] + 1j * votes[2]) * abs(down)
     found = []
-    for y, x in np.argwhere((odds == cv2.dilate(odds, None)) & (odds > _CANDIDATE)):
-        weight = odds**2 * (abs(centre - centre[y, x]) < 0.5 * abs(down[y, x]))
+    for y, x in np.argwhere((probabilities == cv2.dilate(probabilities, None)) & (probabilities > _CANDIDATE)):
+        weight = probabilities**2 * (abs(centre - centre[y, x]) < 0.5 * abs(down[y, x]))
         face = Face(*(complex(np.average(each, weights=weight)) for each in (centre, down)))
-        found.append((float(odds[y, x]), face))
+        found.append((float(probabilities[y, x]), face))
     return found
 
 
@@ -83,7 +79,8 @@ def _scan(vote: Voter, photo: np.ndarray, zoom: float) -> list[tuple[float, Face
 
     votes = np.stack([plane[::GRID, ::GRID] for plane in tiled(spread, [resized(photo, zoom)], _TILE, _HALO)])
     return [
-        (odds, Face((face.centre + 0.5 + 0.5j) / zoom - 0.5 - 0.5j, face.down / zoom)) for odds, face in _peaks(votes)
+        (probabilities, Face((face.centre + 0.5 + 0.5j) / zoom - 0.5 - 0.5j, face.down / zoom))
+        for probabilities, face in _peaks(votes)
     ]
 
 
@@ -95,11 +92,11 @@ def _confirmed(vote: Voter, photo: np.ndarray, face: Face) -> Face | None:
         votes = vote(warped(photo, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE))
         if not (peaks := [peak for peak in _peaks(votes) if peak[1].overlaps(expected)]):
             return None
-        odds, seen = max(peaks, key=lambda peak: peak[0])
+        probabilities, seen = max(peaks, key=lambda peak: peak[0])
         face = seen.moved(cv2.invertAffineTransform(window))
         if abs(seen.down / expected.down - 1) < 0.15:
             break
-    return face if votes[7, _MIDDLE, _MIDDLE].max() > np.interp(odds, (0, 1), _HUMAN) else None
+    return face if votes[7, _MIDDLE, _MIDDLE].max() > np.interp(probabilities, (0, 1), _HUMAN) else None
 
 
 def find_faces(vote: Voter, photo: np.ndarray) -> list[Face]:

@@ -8,15 +8,15 @@ import numpy as np
 _PATCH, _COUNT = 64, 12
 
 
-def swatcher(guide: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+def swatcher(centre_lines: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """Cuts the same patches from any plane of the guide's size, each stretch of stroke as likely as any other.
 
     A small drawing is its own swatch.
     """
-    rows, columns = (side // _PATCH for side in guide.shape)
+    rows, columns = (side // _PATCH for side in centre_lines.shape)
     if rows * columns <= 2 * _COUNT:
         return lambda plane: plane
-    whole = guide[: rows * _PATCH, : columns * _PATCH]
+    whole = centre_lines[: rows * _PATCH, : columns * _PATCH]
     length = np.cumsum(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), dtype=float)
     y, x = np.divmod(np.searchsorted(length, (np.arange(_COUNT) + 0.5) / _COUNT * length[-1]), columns)
 

@@ -14,7 +14,7 @@ from linework.imaging.resizing import resized, size_of
 from linework.models.dino import Dino
 from linework.models.portrait.face_head import THIRDS, FaceHead
 from linework.pipelines.portrait.faces import CLOSE_UP, Face, find_faces, warped
-from linework.pipelines.portrait.pipeline import steadied
+from linework.pipelines.portrait.windows import Framing, levelled
 from linework.training.data.pairs import Pair
 from linework.training.synthesis.crops import recoloured
 from linework.training.synthesis.sheet import disc
@@ -23,7 +23,7 @@ _MARGIN, _UNITS = 1.05, (3.6, 6.5)
 FFHQ_UNITS, FFHQ_ABOVE = 3.75, 2.275  # its windows are centred a tenth of the way from the eyes to the mouth
 
 
-class FaceFinder(nn.Module):
+class FaceDetector(nn.Module):
     def __init__(self, dino: Dino, head: FaceHead) -> None:
         super().__init__()
         self.dino, self.head = dino, head
@@ -46,43 +46,21 @@ class FaceFinder(nn.Module):
 
 
 @dataclass(frozen=True)
-class Sitting:
+class PortraitPair:
     pair: Pair
     face: Face
 
 
-@dataclass(frozen=True)
-class Framing:
-    """A window around a face, as `drawing.methods.portrait` reads it."""
-
-    units: float
-    above: float
-    size: float  # its usual side in the artist's files, in pixels
-
-    @classmethod
-    def of(cls, sittings: list[Sitting], like_ffhq: bool) -> "Framing":
-        """The window that holds the artist's usual page, unless the prior has its own."""
-        reaches, pixels = [], []
-        for pair, face in ((each.pair, each.face) for each in sittings):
-            (height, width), unit = pair.ink.shape, abs(face.down)
-            reaches.append(np.array([face.centre.imag, height - face.centre.imag, width]) / unit)
-            pixels.append(unit * pair.size / size_of(pair.ink.shape))
-        above, below, across = np.median(reaches, axis=0).tolist()
-        above, below = min(above, 0.55 * _UNITS[1]), min(below, 0.6 * _UNITS[1])
-        units = float(np.clip(_MARGIN * max(above + below, across), *_UNITS))
-        units, above = (FFHQ_UNITS, FFHQ_ABOVE) if like_ffhq else (units, (units + above - below) / 2)
-        return cls(units, above, units * float(np.median(pixels)))
-
-    def window(self, face: Face, side: int) -> np.ndarray:
-        return face.window(side, self.units, self.units / 2 - self.above)
-
-
-def with_regions(sitting: Sitting, framing: Framing, finder: FaceFinder, accelerator: Accelerator) -> np.ndarray:
+def with_regions(
+    portrait_pair: PortraitPair, framing: Framing, face_detector: FaceDetector, accelerator: Accelerator
+) -> np.ndarray:
     """(H, W, 7) uint8: the photo, its ink, and masks of the inner face, of hair and outline, and of the features."""
-    pair, window = sitting.pair, framing.window(sitting.face, CLOSE_UP)
-    odds = finder.look(warped(pair.colour, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE), accelerator)[1]
+    pair, window = portrait_pair.pair, framing.window(portrait_pair.face, CLOSE_UP)
+    probabilities = face_detector.look(
+        warped(pair.colour, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE), accelerator
+    )[1]
     face, figure, features = (
-        (each > 0.5).astype(np.uint8) * 255 for each in cv2.split(cv2.resize(odds, (CLOSE_UP,) * 2))
+        (each > 0.5).astype(np.uint8) * 255 for each in cv2.split(cv2.resize(probabilities, (CLOSE_UP,) * 2))
     )
     inner = cv2.erode(face, disc(4))
     masks = cv2.blur(np.dstack([inner, cv2.dilate(figure, disc(8)) & ~inner, features]), (7, 7))
@@ -93,18 +71,28 @@ def with_regions(sitting: Sitting, framing: Framing, finder: FaceFinder, acceler
 def framed(layers: np.ndarray, face: Face, framing: Framing, side: int, rng: Generator | None) -> np.ndarray:
     """(10, side, side): the layers, with strands, in the face's window; with `rng`, varied a little."""
     if rng:
-        face = steadied(face)
+        face = levelled(face)
         face = Face(
             face.centre + face.down * complex(*rng.normal(0, 0.1, 2)),
             face.down * np.exp(complex(*rng.normal(0, 0.07, 2))),
         )
-    window = framing.window(face, side)
-    photo, rest = (
-        warped(np.ascontiguousarray(each), window, (side, side), cv2.BORDER_REFLECT)
-        for each in np.split(layers, [3], 2)
-    )
+    photo, rest = (framing.cut(np.ascontiguousarray(each), face, side) for each in np.split(layers, [3], 2))
     if rng and rng.random() < 0.15:  # a face that is small in its photo
         photo = cv2.resize(resized(photo, rng.uniform(0.12, 0.35)), (side, side), interpolation=cv2.INTER_CUBIC)
     photo = recoloured(rng, photo) if rng and rng.random() < 0.6 else photo
     photo, rest = (cv2.flip(photo, 1), cv2.flip(rest, 1)) if rng and rng.random() < 0.5 else (photo, rest)
     return np.ascontiguousarray(np.dstack([with_strands(photo), rest]).transpose(2, 0, 1))
+
+
+def framing_of(portrait_pairs: list[PortraitPair], like_ffhq: bool) -> Framing:
+    """The window that holds the artist's usual page, unless the prior has its own."""
+    reaches, pixels = [], []
+    for pair, face in ((each.pair, each.face) for each in portrait_pairs):
+        (height, width), unit = pair.ink.shape, abs(face.down)
+        reaches.append(np.array([face.centre.imag, height - face.centre.imag, width]) / unit)
+        pixels.append(unit * pair.size / size_of(pair.ink.shape))
+    above, below, across = np.median(reaches, axis=0).tolist()
+    above, below = min(above, 0.55 * _UNITS[1]), min(below, 0.6 * _UNITS[1])
+    units = float(np.clip(_MARGIN * max(above + below, across), *_UNITS))
+    units, above = (FFHQ_UNITS, FFHQ_ABOVE) if like_ffhq else (units, (units + above - below) / 2)
+    return Framing(units, above, units * float(np.median(pixels)))

@@ -44,26 +44,28 @@ def recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
     return cv2.transform(picture, np.column_stack([mix, np.full(3, rng.uniform(-6, 12))]))
 
 
-def finder_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
+def detector_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     top, left = corner(rng, scene, side)
     layers = scene.layers[top : top + side, left : left + side, :][:, :: rng.choice([-1, 1])]
     layers = np.rot90(layers, int(rng.integers(4)) if rng.random() < 0.15 else 0)
-    return finder_example(rng, layers, scene.survey, any_detail(rng))
+    return detector_example(rng, layers, scene.thumbnail, any_detail(rng))
 
 
 def any_detail(rng: Generator) -> float:
     return rng.uniform(0.42, 0.58) if rng.random() < 0.6 else rng.random()
 
 
-def finder_example(rng: Generator, layers: np.ndarray, survey: np.ndarray, detail: float) -> dict[str, np.ndarray]:
+def detector_example(rng: Generator, layers: np.ndarray, thumbnail: np.ndarray, detail: float) -> dict[str, np.ndarray]:
     """picture (S, S, 3) uint8, survey, doubt, controls (2,), and target (3, S, S) uint8: lines, solids, own ink."""
     fill = rng.random()
-    heat, rank, ink, solid, solid_rank, darkness = np.ascontiguousarray(layers[..., 3:].transpose(2, 0, 1))
+    probability, rank, ink, solid, solid_rank, darkness = np.ascontiguousarray(layers[..., 3:].transpose(2, 0, 1))
     dark = ((fill * 255 - darkness.astype(np.float32)) * 32 + 128).clip(0, 255).astype(np.uint8)
     return {
         "picture": recoloured(rng, np.ascontiguousarray(layers[..., :3])),
-        "survey": survey,
+        "thumbnail": thumbnail,
         "doubt": np.array(rng.uniform(0.3, 1) * (rng.random() < 0.1), np.float32),
         "controls": np.array([detail, fill], np.float32),
-        "target": np.stack([heat * (rank <= detail * 255), np.maximum(solid * (solid_rank <= fill * 255), dark), ink]),
+        "target": np.stack(
+            [probability * (rank <= detail * 255), np.maximum(solid * (solid_rank <= fill * 255), dark), ink]
+        ),
     }

@@ -35,18 +35,18 @@ class PenStyle:
             softness=rng.uniform(1, 2) if dry else rng.uniform(0.9, 1.4),
         )
 
-    def ink(self, strokes: np.ndarray, tooth: np.ndarray) -> np.ndarray:
+    def ink(self, strokes: np.ndarray, paper_texture: np.ndarray) -> np.ndarray:
         """Float32 ink of the size of `tooth`, the paper's grain."""
         if not len(strokes):
-            return np.zeros(tooth.shape, np.float32)
+            return np.zeros(paper_texture.shape, np.float32)
         weight = strokes[:, st.WIDTH] * strokes[:, st.TONE]
         pressure = (weight / max(float(np.median(weight)), 0.05)).clip(0.35, 2)
         tip = 0.3 + 0.7 * np.minimum((strokes[:, st.TO_END] + 1) / (self.taper + 1), 1) ** 0.8
         strokes = strokes.copy()
         strokes[:, st.WIDTH] = np.minimum(self.width * pressure**self.follow * tip, 10)
         strokes[:, st.TONE] = np.minimum(self.tone * (pressure * tip) ** self.fade, 1)
-        ink = st.inked(strokes, tooth.shape, self.softness)
-        return (ink * (1 + (tooth.astype(np.float32) - 128) * (self.grain / 40))).clip(0, 1)
+        ink = st.inked(strokes, paper_texture.shape, self.softness)
+        return (ink * (1 + (paper_texture.astype(np.float32) - 128) * (self.grain / 40))).clip(0, 1)
 
 
 def self_reference(rng: Generator, ink: np.ndarray) -> np.ndarray:

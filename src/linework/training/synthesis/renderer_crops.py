@@ -6,10 +6,10 @@ from numpy.random import Generator
 
 from linework.imaging import ridges
 from linework.imaging.measuring import Measures, measure
-from linework.runtime.inputs import tooth
+from linework.imaging.texture import paper_texture
 from linework.training.synthesis import paint
 from linework.training.synthesis import strokes as st
-from linework.training.synthesis.crops import any_detail, corner, finder_example
+from linework.training.synthesis.crops import any_detail, corner, detector_example
 from linework.training.synthesis.pens import PenStyle, self_reference
 from linework.training.synthesis.scenes import Scene
 from linework.training.synthesis.sheet import OWN_RANK, to_bytes
@@ -24,19 +24,24 @@ def _strokes_at(scene: Scene, top: int, left: int, side: int, detail: float) -> 
     return st.within(st.moved(strokes, np.array([[1, 0, -left], [0, 1, -top]], np.float32)), (side, side), 6)
 
 
-def _unsure(rng: Generator, heat: np.ndarray) -> np.ndarray:
+def _unsure(rng: Generator, probability: np.ndarray) -> np.ndarray:
     """Heat as the finder gives it: wide and uneven."""
-    heat = cv2.GaussianBlur(heat, (0, 0), paint.log_uniform(rng, 0.3, 1.1))
+    probability = cv2.GaussianBlur(probability, (0, 0), paint.log_uniform(rng, 0.3, 1.1))
     if rng.random() < 0.6:  # with a tremor and stray marks, which the pen learns to iron out
-        places = np.indices(heat.shape, np.float32)[::-1].transpose(1, 2, 0)
-        heat = cv2.remap(
-            heat, places + paint.clouds(rng, heat.shape, 3, 2) * rng.uniform(0.15, 0.5), None, cv2.INTER_LINEAR
+        places = np.indices(probability.shape, np.float32)[::-1].transpose(1, 2, 0)
+        probability = cv2.remap(
+            probability,
+            places + paint.clouds(rng, probability.shape, 3, 2) * rng.uniform(0.15, 0.5),
+            None,
+            cv2.INTER_LINEAR,
         )
-        heat = heat + cv2.blur(heat, (9, 9)) * paint.clouds(rng, heat.shape, 2.5) * rng.uniform(0, 0.3)
-    return to_bytes(heat * (rng.uniform(0.55, 1) + 0.08 * paint.clouds(rng, heat.shape, 5)) / 255)
+        probability = probability + cv2.blur(probability, (9, 9)) * paint.clouds(
+            rng, probability.shape, 2.5
+        ) * rng.uniform(0, 0.3)
+    return to_bytes(probability * (rng.uniform(0.55, 1) + 0.08 * paint.clouds(rng, probability.shape, 5)) / 255)
 
 
-def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
+def renderer_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     """The finder's inputs, and: guide, tooth, reference and drawing, each (S, S), and the drawing's `measures`."""
     pen = None if rng.random() < _OWN_STYLE else PenStyle.random(rng)
     detail = any_detail(rng) if pen else rng.uniform(0.48, OWN_RANK)
@@ -48,7 +53,7 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
         return (scene.sheet.ink[top : top + side, left : left + side] / np.float32(255)) ** gamma
 
     (top, left), (y, x) = corner(rng, scene, side, 0.8), corner(rng, scene, side, 1)
-    grain = tooth(int(rng.integers(512)), int(rng.integers(512)), (side, side))
+    grain = paper_texture(int(rng.integers(512)), int(rng.integers(512)), (side, side))
     target = drawn(top, left, np.full_like(grain, 128))  # grain is laid on after the pen
     reference = np.maximum(drawn(y, x, grain), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
     measures = measure(target) or _UNMEASURED
@@ -57,10 +62,10 @@ def pen_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
     told = np.array([measures.width, measures.tone, measures.swell]) * np.exp(slack * rng.normal(0, (0.1, 0.12, 0.25)))
     flip = np.s_[:, :: rng.choice([-1, 1])]
     layers = scene.layers[top : top + side, left : left + side][flip]
-    heat, rank = layers[..., 3], layers[..., 4]
-    return finder_example(rng, layers, scene.survey, detail) | {
-        "guide": ridges.guide(_unsure(rng, heat * (rank <= detail * 255))),
-        "tooth": grain,
+    probability, rank = layers[..., 3], layers[..., 4]
+    return detector_example(rng, layers, scene.thumbnail, detail) | {
+        "centre_lines": ridges.trace_ridges(_unsure(rng, probability * (rank <= detail * 255))),
+        "paper_texture": grain,
         "reference": np.minimum(self_reference(rng, reference) / measures.darkness, 1),
         "drawing": np.minimum(target / measures.darkness, 1)[flip],
         "measures": np.minimum(told, (99, 1, 99)).astype(np.float32),

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from linework.runtime.thumbnail import survey
+from linework.runtime.inputs import context_thumbnail
 from linework.training.data.library import Library
 from linework.training.synthesis import paint
 from linework.training.synthesis import strokes as st
@@ -22,7 +22,7 @@ SHAPE = (416, 416)
 @dataclass(frozen=True)
 class Scene:
     sheet: Sheet
-    survey: np.ndarray
+    thumbnail: np.ndarray
     # (H, W, 9) uint8: red, green, blue, centre-line heat, its rank, own ink, own solids, their rank, rank of dark areas
     layers: np.ndarray
 
@@ -98,28 +98,28 @@ class Scenes:
         }
 
     @cached_property
-    def _pair_odds(self) -> np.ndarray:
+    def _pair_probabilities(self) -> np.ndarray:
         weights = np.array([_painterliness(sheet) for sheet in self._library.pairs])
         return weights / weights.sum()
 
     def draw(self, rng: Generator) -> Scene:
-        odds = np.array(list(self._shares.values()))
-        sheet = list(self._shares)[rng.choice(len(odds), p=odds / odds.sum())](rng)
+        probabilities = np.array(list(self._shares.values()))
+        sheet = list(self._shares)[rng.choice(len(probabilities), p=probabilities / probabilities.sum())](rng)
         picture = paint.worn(rng, sheet.picture)
         layers = cv2.merge(
             [
                 picture,
-                *st.heat(sheet.strokes, SHAPE),
+                *st.probability_map(sheet.strokes, SHAPE),
                 sheet.ink,
                 sheet.solid,
                 _solid_rank(sheet.solid),
                 _darkness_rank(sheet),
             ]
         )
-        return Scene(sheet, survey(picture), layers)
+        return Scene(sheet, context_thumbnail(picture), layers)
 
     def _pair(self, rng: Generator) -> Sheet:
-        sheet = self._library.pairs[rng.choice(len(self._pair_odds), p=self._pair_odds)]
+        sheet = self._library.pairs[rng.choice(len(self._pair_probabilities), p=self._pair_probabilities)]
         return _framed(rng, sheet, _zoom(rng, sheet))
 
     def _pair_without_lines(self, rng: Generator) -> Sheet:

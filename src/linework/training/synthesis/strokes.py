@@ -8,7 +8,7 @@ import numpy as np
 # TO_END the distance along it to a free end. Pixel centres are at whole coordinates.
 X0, Y0, X1, Y1, WIDTH, TONE, RANK, TO_END = range(8)
 NO_STROKES = np.zeros((0, 8), np.float32)
-_HEAT_SIGMA = 0.85
+_RIDGE_SIGMA = 0.85
 
 
 def along(path: np.ndarray, width: float | np.ndarray, tone: float, rank: float, closed: bool = False) -> np.ndarray:
@@ -82,11 +82,11 @@ def inked(strokes: np.ndarray, shape: tuple[int, ...], softness: float = 1.0) ->
     return canvas[1:-1, 1:-1]
 
 
-def heat(strokes: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+def probability_map(strokes: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Two (H, W) uint8 maps: a ridge along the centre lines, and the rank of the nearest."""
     canvas = np.zeros((shape[0] + 2, shape[1] + 2), np.uint16)
     for group, index, distance in _surroundings(strokes, shape, np.full(len(strokes), 2.1)):
-        height = (np.exp(np.square(distance) * (-0.5 / _HEAT_SIGMA**2)) * 255).astype(np.uint16)
+        height = (np.exp(np.square(distance) * (-0.5 / _RIDGE_SIGMA**2)) * 255).astype(np.uint16)
         rank = (255 - group[:, RANK].clip(0, 1) * 255).astype(np.uint16)
         np.maximum.at(canvas.ravel(), index, (height << 8 | rank).ravel())
     packed = canvas[1:-1, 1:-1]

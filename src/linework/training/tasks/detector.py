@@ -5,9 +5,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from linework.models.detector import Finder, Surveyor
-from linework.training.loop import Batch, Lesson
-from linework.training.synthesis.crops import SceneStream, finder_crop
+from linework.models.detector import ContextEncoder, LineDetector
+from linework.training.loop import Batch, TrainingTask
+from linework.training.synthesis.crops import SceneStream, detector_crop
 
 
 def _highest(plane: Tensor, side: int) -> Tensor:
@@ -15,49 +15,51 @@ def _highest(plane: Tensor, side: int) -> Tensor:
     return functional.max_pool1d(rows.mT, side, 1, side // 2).mT
 
 
-def _dips(heat: Tensor, true_lines: Tensor) -> Tensor:
+def _dips(probability: Tensor, true_lines: Tensor) -> Tensor:
     """How far a true stroke's crest falls below its best nearby. A dip is a gap, through which a bucket fill leaks."""
     on_line = true_lines > 0.8
-    crest = heat * on_line
-    return ((_highest(crest.detach(), 13) * 0.8 - crest).relu().square() * on_line).sum() / (on_line.sum() + 100)
+    ridge = probability * on_line
+    return ((_highest(ridge.detach(), 13) * 0.8 - ridge).relu().square() * on_line).sum() / (on_line.sum() + 100)
 
 
-def finding_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
+def detection_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
     lines, solid, ink = logits.contiguous().unbind(1)
     true_lines, true_solid, true_ink = (batch["target"] / 255).unbind(1)
     entropy = functional.binary_cross_entropy_with_logits
     # Overlap is taken per crop, so that a sparse drawing counts as much as a dense one.
-    heat = lines.sigmoid()
-    missed = (heat - true_lines).square().sum((1, 2)) / ((heat.square() + true_lines.square()).sum((1, 2)) + 40)
+    probability = lines.sigmoid()
+    missed = (probability - true_lines).square().sum((1, 2)) / (
+        (probability.square() + true_lines.square()).sum((1, 2)) + 40
+    )
     # Own ink says how a stroke looks if there is one, so it hardly hedges on whether there is.
     near = 0.2 + (true_ink * 6 + true_lines * 20).clamp(max=0.8)
     return {
         "lines": 3 * entropy(lines, true_lines),
         "overlap": 0.8 * missed.mean(),
-        "gaps": 1.5 * _dips(heat, true_lines),
+        "gaps": 1.5 * _dips(probability, true_lines),
         "solid": 1.2 * entropy(solid, true_solid),
         "ink": 2 * entropy(ink, true_ink, near) + 3 * (near * (ink.sigmoid() - true_ink).abs()).mean(),
     }
 
 
-class FinderLesson(Lesson):
+class DetectorTask(TrainingTask):
     def __init__(self, training: SceneStream, validation: SceneStream, crop: int) -> None:
         super().__init__()
-        self.surveyor, self.finder = Surveyor(), Finder()
+        self.context_encoder, self.detector = ContextEncoder(), LineDetector()
         self._streams, self._crop = (training, validation), crop
 
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
-        return finder_crop(*self._streams[validation].pick(number), self._crop)
+        return detector_crop(*self._streams[validation].pick(number), self._crop)
 
     def find(self, batch: Batch) -> Tensor:
         picture = batch["picture"].permute(0, 3, 1, 2).float()
-        picture_kind = self.surveyor(batch["survey"]).float()
+        picture_kind = self.context_encoder(batch["thumbnail"]).float()
         # The survey can mistake a picture's kind, so the finder learns to trust what it sees over what it is told.
         context = picture_kind.lerp(picture_kind.roll(1, 0).detach(), batch["doubt"].view(-1, 1, 1, 1))
-        return self.finder(picture, context, batch["controls"][..., None, None]).float()
+        return self.detector(picture, context, batch["controls"][..., None, None]).float()
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        return finding_losses(self.find(batch), batch)
+        return detection_losses(self.find(batch), batch)
 
     def preview(self, batch: Batch) -> Tensor:
         """The picture; true and found centre lines, with solids in blue; true and found own ink."""

@@ -14,43 +14,44 @@ from linework.imaging.resizing import resized
 from linework.io.reading import read
 from linework.models.dino import Dino
 from linework.models.portrait.face_head import REGION_CELLS, THIRDS, FaceHead
-from linework.pipelines.portrait.faces import CLOSE_UP, CLOSE_UP_UNITS, TAUGHT, Face, warped
+from linework.pipelines.portrait.faces import CLOSE_UP, CLOSE_UP_UNITS, Face, warped
+from linework.runtime.inputs import VOTE_PLANES
 from linework.runtime.tiling import GRID
-from linework.training.loop import Batch, Lesson
+from linework.training.loop import Batch, TrainingTask
 from linework.training.synthesis.photos import portraits
-from linework.training.synthesis.photos.composites import Sitter, gathering
+from linework.training.synthesis.photos.composites import Portrait, composite
 
 Example = dict[str, np.ndarray]
 _CELLS = CLOSE_UP // GRID
 
 
-def sitters_in(folder: Path) -> list[list[Sitter]]:
+def portraits_in(folder: Path) -> list[list[Portrait]]:
     """Each person's photos, from `neutral/`, `smiling/` and `landmarks.json`."""
     people = []
     for name, marks in portraits.landmarks(folder).items():
         neutral, smiling = (read(folder / mood / name).on() for mood in ("neutral", "smiling"))
-        people.append([Sitter(photo, *portraits.regions(photo, neutral, marks)) for photo in (neutral, smiling)])
+        people.append([Portrait(photo, *portraits.regions(photo, neutral, marks)) for photo in (neutral, smiling)])
     return people
 
 
 def true_votes(faces: list[Face]) -> np.ndarray:
     """(TAUGHT, cells, cells), with odds in place of the logit."""
-    votes = np.zeros((TAUGHT, _CELLS, _CELLS), np.float32)
+    votes = np.zeros((VOTE_PLANES, _CELLS, _CELLS), np.float32)
     y, x = np.indices(votes.shape[1:]) * GRID + (GRID - 1) / 2
     for face in faces:
         unit = abs(face.down)
         way, down = (face.centre - x - 1j * y) / unit, face.down / unit
-        odds = np.exp(-((abs(way) / max(0.6, 0.95 * GRID / unit)) ** 4))
-        own = np.broadcast_arrays(odds, way.real, way.imag, np.log(unit / GRID), down.real, down.imag)
-        votes = np.where(odds > votes[0], np.array(own, np.float32), votes)
+        probabilities = np.exp(-((abs(way) / max(0.6, 0.95 * GRID / unit)) ** 4))
+        own = np.broadcast_arrays(probabilities, way.real, way.imag, np.log(unit / GRID), down.real, down.imag)
+        votes = np.where(probabilities > votes[0], np.array(own, np.float32), votes)
     return votes
 
 
-def typical_face(dino: Dino, sitters: list[Sitter]) -> Tensor:
+def typical_face(dino: Dino, studio_portraits: list[Portrait]) -> Tensor:
     """For `FaceHead.typical`, from close-ups as they are and as if the faces were small."""
     middles, middle = [], slice(_CELLS // 2 - 2, _CELLS // 2 + 2)
-    for index, sitter in enumerate(sitters):
-        close_up = warped(sitter.photo, sitter.face.window(CLOSE_UP, CLOSE_UP_UNITS), (CLOSE_UP, CLOSE_UP))
+    for index, portrait in enumerate(studio_portraits):
+        close_up = warped(portrait.photo, portrait.face.window(CLOSE_UP, CLOSE_UP_UNITS), (CLOSE_UP, CLOSE_UP))
         close_up = resized(resized(close_up, 0.25), 4) if index % 3 == 0 else close_up
         picture = torch.from_numpy(close_up).to(dino.summary.device).permute(2, 0, 1)[None].float()
         middles.append(dino(picture, THIRDS)[0, -dino.width :, middle, middle].mean((1, 2)))
@@ -58,11 +59,11 @@ def typical_face(dino: Dino, sitters: list[Sitter]) -> Tensor:
 
 
 def examples(
-    dino: Dino, sitters: list[Sitter], pictures: list[np.ndarray], seeds: range, accelerator: Accelerator
+    dino: Dino, studio_portraits: list[Portrait], pictures: list[np.ndarray], seeds: range, accelerator: Accelerator
 ) -> list[Example]:
     made = []
     for seed in track(seeds, "Gathering", transient=True):
-        picture, masks, faces = gathering(np.random.default_rng(seed), sitters, pictures)
+        picture, masks, faces = composite(np.random.default_rng(seed), studio_portraits, pictures)
         with torch.no_grad(), accelerator.autocast():
             features = dino(torch.from_numpy(picture).to(accelerator.device).permute(2, 0, 1)[None].float(), THIRDS)
         small = (
@@ -75,7 +76,7 @@ def examples(
     return made
 
 
-class FaceLesson(Lesson):
+class FaceHeadTask(TrainingTask):
     def __init__(self, training: list[Example], validation: list[Example]) -> None:
         super().__init__()
         self.head, self._examples = FaceHead(len(training[0]["features"]) // THIRDS), (training, validation)
@@ -89,17 +90,17 @@ class FaceLesson(Lesson):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         (votes, regions), true = self.head(batch["features"] * batch["kept"]), batch["votes"]
-        entropy, odds = functional.binary_cross_entropy_with_logits, true[:, :1]
-        share = odds / (odds.sum((2, 3), keepdim=True) + 3).sqrt()  # so that small faces count too
+        entropy, probabilities = functional.binary_cross_entropy_with_logits, true[:, :1]
+        share = probabilities / (probabilities.sum((2, 3), keepdim=True) + 3).sqrt()  # so that small faces count too
         return {
-            "odds": 10 * entropy(votes[:, :1], odds, 1 + 6 * share),
-            "place": ((votes[:, :TAUGHT] - true)[:, 1:].abs() * share).sum() / (share.sum() + 1),
+            "odds": 10 * entropy(votes[:, :1], probabilities, 1 + 6 * share),
+            "place": ((votes[:, :VOTE_PLANES] - true)[:, 1:].abs() * share).sum() / (share.sum() + 1),
             "regions": 2 * entropy(regions, batch["masks"]),
         }
 
     def preview(self, batch: Batch) -> Tensor:
         """The picture, and the true and found regions and odds."""
         votes, regions = self.head(batch["features"].float())
-        odds = (each[:, :1].expand(-1, 3, -1, -1) for each in (batch["votes"], votes.sigmoid()))
-        large = (functional.interpolate(each, scale_factor=REGION_CELLS) for each in odds)
+        probabilities = (each[:, :1].expand(-1, 3, -1, -1) for each in (batch["votes"], votes.sigmoid()))
+        large = (functional.interpolate(each, scale_factor=REGION_CELLS) for each in probabilities)
         return torch.cat([batch["picture"], batch["masks"], regions.sigmoid(), *large], dim=3)

@@ -8,15 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from linework.evaluation.metrics import Lpips, stepped_back
 from linework.imaging.resizing import resized
-from linework.pipelines.direct import CONTROLS, levels
+from linework.models.perceptual import Lpips
+from linework.runtime.inputs import NEUTRAL_CONTROLS, context_thumbnail, levels
 from linework.runtime.model import Model
-from linework.runtime.thumbnail import survey
 from linework.training.data.pairs import Pair
-from linework.training.export import finding_from
-from linework.training.loop import Batch, Lesson
-from linework.training.losses import tone_gap
+from linework.training.export import detector_from
+from linework.training.loop import Batch, TrainingTask
+from linework.training.losses import histogram_loss, stepped_back
 from linework.training.synthesis.crops import recoloured
 
 _CELL = 16  # crops are placed by the ink in cells of this size
@@ -25,18 +24,18 @@ _CELL = 16  # crops are placed by the ink in cells of this size
 @dataclass(frozen=True)
 class _Page:
     layers: np.ndarray  # (H, W, 4) uint8: the picture and its ink
-    survey: np.ndarray
-    odds: np.ndarray  # of each cell, that a crop is centred there
+    thumbnail: np.ndarray
+    probabilities: np.ndarray  # of each cell, that a crop is centred there
 
 
 def _page(pair: Pair, zoom: float) -> _Page:
     layers = resized(np.dstack([pair.colour, pair.ink]), zoom)
     edges = resized(cv2.morphologyEx(layers[..., 3], cv2.MORPH_GRADIENT, None), 1 / _CELL).astype(np.float64)
-    odds = edges + 0.4 * edges.mean() + 1e-6
-    return _Page(layers, survey(np.ascontiguousarray(layers[..., :3])), odds / odds.sum())
+    probabilities = edges + 0.4 * edges.mean() + 1e-6
+    return _Page(layers, context_thumbnail(np.ascontiguousarray(layers[..., :3])), probabilities / probabilities.sum())
 
 
-class FreehandLesson(Lesson):
+class FreehandTask(TrainingTask):
     validation_examples = 8
 
     def __init__(
@@ -49,8 +48,8 @@ class FreehandLesson(Lesson):
     ) -> None:
         """Each pair comes with the zoom at which to learn it."""
         super().__init__()
-        self.surveyor, self.finder = finding_from(Model.shipped())
-        self.surveyor.requires_grad_(False)  # it sees each picture as one example, and would learn them by heart
+        self.context_encoder, self.detector = detector_from(Model.shipped())
+        self.context_encoder.requires_grad_(False)  # it sees each picture as one example, and would learn them by heart
         self._pages = [[_page(*each) for each in pairs] for pairs in (training, validation)]
         self._crop, self._lpips, self._seed = crop, lpips, seed
 
@@ -60,7 +59,9 @@ class FreehandLesson(Lesson):
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
         rng, pages = np.random.default_rng([self._seed, number]), self._pages[validation]
         page, side = pages[number % len(pages)], self._crop
-        cell = np.unravel_index(rng.choice(page.odds.size, p=page.odds.ravel()), page.odds.shape)
+        cell = np.unravel_index(
+            rng.choice(page.probabilities.size, p=page.probabilities.ravel()), page.probabilities.shape
+        )
         centre = (cell[::-1] + rng.uniform(-2, 3, 2)) * _CELL
         margin = np.minimum(side, page.layers.shape[1::-1]) / 2
         centre = centre.clip(margin, page.layers.shape[1::-1] - margin).round()
@@ -73,14 +74,14 @@ class FreehandLesson(Lesson):
         picture = np.ascontiguousarray(layers[..., :3])
         return {
             "picture": recoloured(rng, picture) if rng.random() < 0.7 else picture,
-            "survey": pages[rng.integers(len(pages))].survey,
+            "thumbnail": pages[rng.integers(len(pages))].thumbnail,
             "ink": layers[None, ..., 3] / np.float32(255),
         }
 
     def _logits(self, batch: Batch) -> Tensor:
         picture = batch["picture"].permute(0, 3, 1, 2).float()
-        controls = picture.new_tensor(CONTROLS).view(1, 2, 1, 1)
-        return self.finder(picture, self.surveyor(batch["survey"]), controls)[:, 2:].float()
+        controls = picture.new_tensor(NEUTRAL_CONTROLS).view(1, 2, 1, 1)
+        return self.detector(picture, self.context_encoder(batch["thumbnail"]), controls)[:, 2:].float()
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         logits, truth = self._logits(batch), batch["ink"]
@@ -88,7 +89,7 @@ class FreehandLesson(Lesson):
         return {
             "odds": 0.2 * functional.binary_cross_entropy_with_logits(logits, truth * 0.95 + 0.02),
             "pixel": 0.5 * (ink - truth).abs().mean(),
-            "tone": 0.1 * tone_gap(ink, truth),
+            "tone": 0.1 * histogram_loss(ink, truth),
             "lpips": self._lpips(1 - stepped_back(ink), 1 - stepped_back(truth)).mean(),
         }
 

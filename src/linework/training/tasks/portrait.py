@@ -7,14 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linework.evaluation.metrics import shared_lpips, stepped_back
 from linework.models.clip import Clip
+from linework.models.perceptual import shared_lpips
 from linework.models.portrait.fusion import Critic, Sketcher
 from linework.models.portrait.priors import Prior
-from linework.pipelines.direct import levels
+from linework.runtime.inputs import levels
 from linework.runtime.tiling import GRID
-from linework.training.loop import Batch, Lesson, muon_and_adam
-from linework.training.losses import contest, tone_gap
+from linework.training.loop import Batch, TrainingTask, muon_and_adam
+from linework.training.losses import gan_losses, histogram_loss, stepped_back
 from linework.training.portrait.config import CRITIC_WIDTHS, Part, PortraitSettings
 
 _FIRST_STAGE = 0.2
@@ -36,7 +36,7 @@ def sketcher_for(prior: Prior, settings: PortraitSettings) -> Sketcher:
     return Sketcher(prior.start, prior.channels, widths, settings.has(Part.GATES))
 
 
-class PortraitLesson(Lesson):
+class PortraitTask(TrainingTask):
     validation_examples = 8
     longest_step = None  # one norm for both players would let the discriminators slow the sketcher
 
@@ -98,17 +98,17 @@ class PortraitLesson(Lesson):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         logits, settings = self._draw(batch), self._settings
-        odds, (photo, _, truth, face, hair, features) = (
+        probabilities, (photo, _, truth, face, hair, features) = (
             logits.sigmoid(),
             (batch["layers"] / 255).split([3, 3, 1, 1, 1, 1], dim=1),
         )
-        ink = levels(odds)
+        ink = levels(probabilities)
         # Clipped ink has no gradient, so the logits are kept within reach of the clip.
         losses = {"reach": 0.01 * (logits.abs() - 3.5).relu().square().mean()}
         if self._first_stage and settings.has(Part.PIXEL):
-            losses["pixel"] = _WEIGHTS["pixel"] * (odds - (truth * 0.9 + 0.05)).abs().mean()
+            losses["pixel"] = _WEIGHTS["pixel"] * (probabilities - (truth * 0.9 + 0.05)).abs().mean()
         if settings.has(Part.TONE):
-            losses["tone"] = _WEIGHTS["tone"] * tone_gap(ink, truth)
+            losses["tone"] = _WEIGHTS["tone"] * histogram_loss(ink, truth)
         if self._lpips:
             weight = 1 + _WEIGHTS["features"] * features * settings.has(Part.FEATURES)
             losses["vgg"] = self._lpips(1 - stepped_back(ink), 1 - stepped_back(truth), weight).mean()
@@ -125,7 +125,7 @@ class PortraitLesson(Lesson):
             real, fake = (
                 _augmented(photo[chosen], each[chosen], mask[chosen], batch["jitter"][0]) for each in (truth, ink)
             )
-            fooling, losses[f"critic_{region}"] = contest(self.critics[region], real, fake, mask[chosen])
+            fooling, losses[f"critic_{region}"] = gan_losses(self.critics[region], real, fake, mask[chosen])
             losses[region] = len(self.critics) * _WEIGHTS["adversarial"] * fooling
         return losses
 

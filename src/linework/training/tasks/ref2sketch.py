@@ -6,11 +6,11 @@ from torch import Tensor
 
 from linework.models.perceptual import Perceptual
 from linework.models.ref2sketch import Discriminator, Generator
-from linework.pipelines.ref2sketch import SIDE, seen, squared
+from linework.runtime.inputs import REF2SKETCH_SIDE, seen, squared
 from linework.training.config import Ref2SketchSettings
 from linework.training.data.pairs import Pair
-from linework.training.loop import Batch, Lesson
-from linework.training.losses import contest
+from linework.training.loop import Batch, TrainingTask
+from linework.training.losses import gan_losses
 from linework.training.synthesis.pens import self_reference
 
 _RECONSTRUCTION = 10
@@ -21,7 +21,7 @@ def greys(pair: Pair) -> np.ndarray:
     return np.stack([seen(pair.colour), squared(255 - pair.ink)])
 
 
-class Ref2SketchLesson(Lesson):
+class Ref2SketchTask(TrainingTask):
     longest_step = None
     validation_examples = 8
 
@@ -52,9 +52,9 @@ class Ref2SketchLesson(Lesson):
         rng = np.random.default_rng([*self._seed, 1, number])
         picture, sketch = pairs[order[place]] / np.float32(255)
         # A crop is placed on ink, or most of a small one would be bare paper.
-        odds = (1.001 - sketch.astype(np.float64)).ravel()
-        centre = np.unravel_index(rng.choice(odds.size, p=odds / odds.sum()), sketch.shape)
-        top, left = np.clip(centre + rng.integers(-crop // 2, crop // 2, 2) - crop // 2, 0, SIDE - crop)
+        probabilities = (1.001 - sketch.astype(np.float64)).ravel()
+        centre = np.unravel_index(rng.choice(probabilities.size, p=probabilities / probabilities.sum()), sketch.shape)
+        top, left = np.clip(centre + rng.integers(-crop // 2, crop // 2, 2) - crop // 2, 0, REF2SKETCH_SIDE - crop)
         picture, sketch = (plane[top : top + crop, left : left + crop] for plane in (picture, sketch))
         planes = {"picture": picture, "reference": self_reference(rng, sketch), "sketch": sketch}
         return {name: plane[None] * 2 - 1 for name, plane in planes.items()}
@@ -64,7 +64,7 @@ class Ref2SketchLesson(Lesson):
         drawing, maps = self.generator(picture, batch["reference"])
         losses = {"reconstruction": _RECONSTRUCTION * (drawing - sketch).abs().mean()}
         real, fake = (torch.cat([picture, each], dim=1) for each in (sketch, drawing))
-        losses["adversarial"], losses["discriminator"] = contest(self.discriminator, real, fake)
+        losses["adversarial"], losses["discriminator"] = gan_losses(self.discriminator, real, fake)
         if self._perceptual:
             losses["perceptual"] = self._perceptual((1 - drawing) / 2, (1 - sketch) / 2)
         if self._settings.sparse:

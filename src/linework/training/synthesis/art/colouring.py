@@ -23,7 +23,7 @@ def _spread(values: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def flats(rng: Generator, sheet: Sheet) -> np.ndarray:
     """Bucket-fills the drawing's regions. Small neighbours share a colour, as the locks of a head of hair do."""
-    walls = cv2.dilate(st.heat(sheet.strokes, sheet.ink.shape)[0], disc(rng.uniform(1, 2))) > 100
+    walls = cv2.dilate(st.probability_map(sheet.strokes, sheet.ink.shape)[0], disc(rng.uniform(1, 2))) > 100
     count, region, stats, centres = cv2.connectedComponentsWithStats((~walls).view(np.uint8), connectivity=4)
     palette = paint.colours(rng, count + 12)
     cell = (centres // rng.uniform(50, 150)) @ (1, 5)

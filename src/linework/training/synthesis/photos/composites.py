@@ -17,7 +17,7 @@ _SMALLEST_UNIT = 11
 
 
 @dataclass(frozen=True)
-class Sitter:
+class Portrait:
     photo: np.ndarray
     masks: np.ndarray  # see `portraits.regions`
     face: Face
@@ -32,15 +32,15 @@ def _surroundings(rng: Generator, pictures: list[np.ndarray]) -> np.ndarray:
     return cv2.resize(picture[top : top + side, left : left + side], SHAPE, interpolation=cv2.INTER_AREA)
 
 
-def _turned(rng: Generator, sitter: Sitter, unit: float) -> tuple[np.ndarray, Face]:
+def _turned(rng: Generator, portrait: Portrait, unit: float) -> tuple[np.ndarray, Face]:
     """The restyled photo and its masks as six layers, about this large, with the head turned as if it were round."""
-    zoom = min(1, 1.3 * unit / abs(sitter.face.down))
-    photo, masks = resized(sitter.photo, max(zoom, 0.5)), resized(sitter.masks, max(zoom, 0.5))
+    zoom = min(1, 1.3 * unit / abs(portrait.face.down))
+    photo, masks = resized(portrait.photo, max(zoom, 0.5)), resized(portrait.masks, max(zoom, 0.5))
     layers = resized(
         np.dstack([staging.restyled(rng, photo, masks[..., 1] & ~masks[..., 0]), masks])[..., :4], zoom / max(zoom, 0.5)
     )
     layers = np.dstack([layers, cv2.resize(masks, layers.shape[1::-1], interpolation=cv2.INTER_AREA)[..., 1:]])
-    face = sitter.face.moved(np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]]))
+    face = portrait.face.moved(np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]]))
     y, x = np.indices(layers.shape[:2], np.float32)
     reach, turn = abs(face.down), complex(rng.normal(0, 0.22), rng.normal(0, 0.08)) * abs(face.down)
     bulge = np.exp(-(((x - face.centre.real - turn.real) / reach) ** 2 + ((y - face.centre.imag) / reach / 1.7) ** 2))
@@ -71,13 +71,13 @@ def _places(rng: Generator) -> list[Face]:
     return sorted(faces, key=lambda face: face.centre.imag)
 
 
-def gathering(
-    rng: Generator, sitters: list[Sitter], pictures: list[np.ndarray]
+def composite(
+    rng: Generator, studio_portraits: list[Portrait], pictures: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray, list[Face]]:
     """A picture, its masks and its faces. `pictures` hold no photographed face, and may hold drawn ones or animals."""
     picture, masks, faces = _surroundings(rng, pictures), np.zeros((*SHAPE, 3), np.uint8), []
     for place in _places(rng):
-        layers, face = _turned(rng, sitters[rng.integers(len(sitters))], abs(place.down))
+        layers, face = _turned(rng, studio_portraits[rng.integers(len(studio_portraits))], abs(place.down))
         stretch = np.diag([rng.choice([-1, 1]) * rng.uniform(0.85, 1.15), 1, 1])
         upright = stretch @ np.vstack([face.window(1, 1), (0, 0, 1)])
         affine = cv2.invertAffineTransform(place.window(1, 1)) @ upright

@@ -60,8 +60,8 @@ def _outline(mask: np.ndarray) -> np.ndarray:
 
 def _clear_of(strokes: np.ndarray, others: np.ndarray, shape: tuple[int, ...], gap: float) -> np.ndarray:
     """The parts of the strokes that keep their distance from the others, less any crumbs that leaves."""
-    taken = cv2.dilate((st.heat(others, shape)[0] > 128).astype(np.uint8), disc(gap))
-    clear = (st.heat(strokes[st.under(strokes, taken) == 0], shape)[0] > 100).astype(np.uint8)
+    taken = cv2.dilate((st.probability_map(others, shape)[0] > 128).astype(np.uint8), disc(gap))
+    clear = (st.probability_map(strokes[st.under(strokes, taken) == 0], shape)[0] > 100).astype(np.uint8)
     _, piece, stats, _ = cv2.connectedComponentsWithStats(clear)
     kept = clear & (stats[:, 2:4].max(axis=1) > 13)[piece]
     return strokes[st.under(strokes, cv2.dilate(kept, disc(gap))) > 0]  # grown back, so that one still meets another
@@ -71,7 +71,7 @@ def _chest(marks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return _area(np.array([*marks[[145, 157]], (marks[157, 0] + 90, shape[0]), (marks[145, 0] - 90, shape[0])]), shape)
 
 
-def _sitter(photo: np.ndarray, marks: np.ndarray) -> np.ndarray:
+def _figure_mask(photo: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Where the sitter is, against a plain backdrop: (H, W) uint8."""
     height, width = photo.shape[:2]
     y, x = np.mgrid[:height, :width].astype(np.float32) / height - 0.5
@@ -128,7 +128,7 @@ def regions(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray) -> tuple[
     features = np.any([_area(cv2.convexHull(marks[points])[:, 0], photo.shape, 6) for points in parts], axis=0)
     face = _area(marks[_JAW + _HAIRLINE[::-1]], photo.shape)
     eyes, mouth = (complex(*marks[points].mean(axis=0)) for points in ([0, 1], [87, 93]))
-    masks = np.dstack([face * 255, _sitter(photo, marks), features * 255]).astype(np.uint8)
+    masks = np.dstack([face * 255, _figure_mask(photo, marks), features * 255]).astype(np.uint8)
     return masks, Face((eyes + mouth) / 2, mouth - eyes)
 
 
@@ -187,7 +187,7 @@ def portrait(photo: np.ndarray, neutral: np.ndarray, at_rest: np.ndarray, teache
     shape, grey = photo.shape[:2], cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
     marks = at_rest if photo is neutral else _carried(at_rest, neutral, photo)
     texture = cv2.blur(cv2.absdiff(grey, cv2.medianBlur(grey, 5)).astype(np.float32), (7, 7))
-    figure, face = _sitter(photo, marks), _bare_face(photo, marks, texture)
+    figure, face = _figure_mask(photo, marks), _bare_face(photo, marks, texture)
     features, irises, taken = _features(photo, marks, at_rest)
     drawn = np.concatenate([features, _smooth_outline(face, 1.7)])
     skin = (face > 0) | _area(marks[[125, 133, 157, 145]], shape, 4) | _chest(marks, shape)

@@ -150,8 +150,8 @@ def posed(rng: Generator, sheet: Sheet) -> Sheet:
     pale = cv2.addWeighted(sheet.picture[..., 2], 4, rim, 0, -520)
     sheet = replace(sheet, figure=cv2.subtract(sheet.figure, cv2.min(pale, rim)))
     sheet = _with_darker_skin(rng, sheet) if rng.random() < 0.22 else sheet
-    odds = {props.with_collar: 0.4, props.with_glasses: 0.2, props.with_loose_hair: 0.45, props.with_hat: 0.1}
-    for dress, chance in odds.items():
+    probabilities = {props.with_collar: 0.4, props.with_glasses: 0.2, props.with_loose_hair: 0.45, props.with_hat: 0.1}
+    for dress, chance in probabilities.items():
         sheet = dress(rng, sheet, head) if rng.random() < chance else sheet
     sheet = _turned(rng, sheet, head)
     return replace(sheet, ink=own_ink(sheet.strokes, sheet.ink.shape))

@@ -15,8 +15,8 @@ def _ridges(strength: np.ndarray, least: float, shortest: float) -> np.ndarray:
     """Strokes along the crests of a soft map."""
     large = cv2.resize(strength, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     large = cv2.GaussianBlur(large, (0, 0), 1.2)
-    crest = (large > least) & (large > cv2.GaussianBlur(large, (0, 0), 3) + 0.004)
-    strokes = centre_lines(crest, large.clip(0, 1), smoothing=70, shortest=shortest)
+    ridge = (large > least) & (large > cv2.GaussianBlur(large, (0, 0), 3) + 0.004)
+    strokes = centre_lines(ridge, large.clip(0, 1), smoothing=70, shortest=shortest)
     strokes[:, st.WIDTH] = 0.9 + 1.0 * strokes[:, st.TONE]
     strokes[:, st.TONE] = 0.55 + 0.45 * strokes[:, st.TONE]
     return strokes

@@ -19,7 +19,7 @@ from linework.extractor import Extractor
 from linework.imaging.resizing import resized
 from linework.io.reading import Picture, read
 from linework.jobs import batch, planning
-from linework.pipelines.cache import Shared
+from linework.pipelines.cache import ImageCache
 from linework.pipelines.reference.look import pen_pixels
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style
@@ -41,7 +41,7 @@ class Choice:
         return _style(self.style, self.references)
 
     def controls(self, width: float, detail: float, fill: float, background: Background) -> Controls:
-        takes_fill = self.loaded().model.kind == "traced"
+        takes_fill = self.loaded().model.descriptor.takes_fill
         return Controls(width, None, detail, fill if takes_fill else Controls.fill, background)
 
 
@@ -51,9 +51,9 @@ def _style(style: str | Path | None, references: tuple[Path, ...]) -> Style:
 
 
 @dataclass(frozen=True)
-class _Easel:
+class _Preview:
     shape: tuple[int, ...]  # of the whole picture
-    small: Shared
+    small: ImageCache
     before: Path
 
 
@@ -73,11 +73,11 @@ def command(choice: Choice, controls: Controls, format_: str) -> str:
     return shlex.join(words + ["--format", extension] * (extension != "png") + ["--svg", kind] * bool(kind))
 
 
-class Desk:
+class Workspace:
     def __init__(self, folder: Path, device: Device) -> None:
         """Everything that it writes goes below `folder`."""
         self.folder, self.device = folder, device
-        self._easel = lru_cache(2)(self._new_easel)
+        self._preview_of = lru_cache(2)(self._new_preview)
         self._previews: deque[Path] = deque()
         self._drawing = threading.Lock()
 
@@ -94,32 +94,32 @@ class Desk:
         Image.fromarray(pixels).save(path := self.new_folder() / "preview.png", compress_level=1)
         return path
 
-    def _new_easel(self, path: Path) -> _Easel:
+    def _new_preview(self, path: Path) -> _Preview:
         colour = read(path).on()
         small = resized(colour, min(1, (3 * _PREVIEW_PIXELS / colour.size) ** 0.5))
-        return _Easel(colour.shape, Shared(small), self._shown(small))
+        return _Preview(colour.shape, ImageCache(small), self._shown(small))
 
     def thumbnails(self) -> list[tuple[Path, str]]:
         picture = read(SAMPLES / "cat.png")
-        shared, side = Shared(picture.on()), len(picture.colour)
+        shared, side = ImageCache(picture.on()), len(picture.colour)
         face = np.s_[side // 8 : side * 5 // 8, side // 5 : side * 7 // 10]
         return [(self._shown(Extractor(name).draw(picture, shared).array()[face]), name) for name in BUILT_IN]
 
     def preview(self, choice: Choice, controls: Controls) -> tuple[Path, Path]:
         """The first picture and its drawing. A large one is drawn small, with its pen in proportion."""
         with self._drawing:
-            easel, style = self._easel(choice.pictures[0]), choice.loaded()
+            preview, style = self._preview_of(choice.pictures[0]), choice.loaded()
             controls = replace(controls, background="black" if controls.background == "black" else "white")
-            if style.references and easel.small.colour.shape != easel.shape:
-                pen = pen_pixels(style, controls, easel.shape) * len(easel.small.colour) / easel.shape[0]
+            if style.references and preview.small.colour.shape != preview.shape:
+                pen = pen_pixels(style, controls, preview.shape) * len(preview.small.colour) / preview.shape[0]
                 controls = replace(controls, width=1, line_px=float(np.clip(pen, *RANGES["line_px"])))
             drawing = Extractor(style, device=self.device, **vars(controls)).draw(
-                Picture(easel.small.colour), easel.small
+                Picture(preview.small.colour), preview.small
             )
             self._previews.append(after := self._shown(drawing.array()))
             if len(self._previews) > _PREVIEWS_KEPT:
                 shutil.rmtree(self._previews.popleft().parent)
-        return easel.before, after
+        return preview.before, after
 
     def download(self, choice: Choice, controls: Controls, format_: str) -> tuple[Path, list[str]]:
         """One drawing at full size, or an archive of several, and the errors of those that failed."""

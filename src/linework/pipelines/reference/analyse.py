@@ -1,0 +1,48 @@
+"""Finds where lines may be. `analyse` depends on the picture and the working scale, and not on the style."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from linework.imaging.lettering import lettering
+from linework.imaging.resizing import detection_zoom, resized
+from linework.imaging.ridges import enlarged
+from linework.pipelines.detection import Detection, detect, probability_maps
+from linework.pipelines.reference.finish import WorkingPicture
+from linework.pipelines.reference.look import Look
+from linework.pipelines.stages import LINES, PLANE, Region, Setup
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    picture: WorkingPicture
+    detection: Detection
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """Uint8 probability maps at the working scale."""
+
+    picture: WorkingPicture
+    lines: np.ndarray = field(metadata=LINES)
+    solids: np.ndarray = field(metadata=PLANE)
+    own_ink: np.ndarray | None = field(metadata=PLANE)  # None if the picture's outlines are too heavy to imitate
+    dark_areas: np.ndarray | None = field(metadata=PLANE)  # None if the style has no shading
+
+
+def analyse(setup: Setup, colour: np.ndarray, zoom: float, region: Region | None = None) -> Analysis:
+    working = resized(colour, zoom)
+    detection = detect(setup, resized(working, round(detection_zoom(working), 1)), region)
+    return Analysis(WorkingPicture(working, colour.shape, lettering(working)), detection)
+
+
+def condition(setup: Setup, analysis: Analysis, look: Look) -> Maps:
+    picture, detection = analysis.picture, analysis.detection
+    lines, solids, own_ink = probability_maps(setup, detection, look.detail, look.fill)
+    dark = probability_maps(setup, detection, look.detail, 1)[1] if look.shading else None
+    if detection.colour is picture.colour:
+        return Maps(picture, lines, solids, own_ink, dark)
+    size = (picture.colour.shape[1], picture.colour.shape[0])
+    dark = None if dark is None else cv2.resize(dark, size)
+    return Maps(picture, enlarged(lines, size), cv2.resize(solids, size), None, dark)
