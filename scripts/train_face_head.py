@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
+from linework.io.folders import pictures_in
 from linework.io.reading import read
 from linework.models.dino import Dino
 from linework.training.config import Schedule
-from linework.training.data.pairs import pictures_in
 from linework.training.loop import accelerator_for, fit
 from linework.training.tasks.face_head import FaceHeadTask, examples, portraits_in, typical_face
 

@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -131,3 +132,12 @@ def test_a_smudge_costs_more_than_a_line_in_the_wrong_place():
         histogram_loss(truth.roll(3, 3), truth) < 1e-4
         and histogram_loss(torch.nn.functional.avg_pool2d(truth, 7, 1, 3), truth) > 0.3
     )
+
+
+def test_json_lines_give_the_messages_and_the_progress(command, monkeypatch):
+    monkeypatch.setattr("linework.training.finetuning._CROP", 64)
+    save_pairs(Path("pairs"), map(pair, range(4)))
+    assert command("learn", "pairs", "-o", "a.style", "--steps", 2, "--json", "--device", "cpu")[0] == 0
+    events = [json.loads(line) for line in command.stdout.splitlines()]
+    assert [each["progress"] for each in events if "progress" in each] == [0.5, 1]
+    assert events[-1] == {"message": "wrote a.style and a-preview.png"}

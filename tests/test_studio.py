@@ -26,14 +26,14 @@ import sys
 from linework.frontends.cli import main
 from linework.frontends.studio import learning
 learning.COMMAND = [sys.executable, "-c", '''
-import os, sys, time, linework
+import json, os, sys, time, linework
 pairs, _, style = sys.argv[1:4]
 if os.listdir(pairs + "/color") != os.listdir(pairs + "/sketch"):
     sys.exit(f"linework: {pairs}: no partner")
-print("lesson 9 (40%): loss 1", file=sys.stderr)
+print(json.dumps({"progress": 0.4}), flush=True)
 time.sleep(2)
 linework.Style.load("bold").save(style)
-print("after: LPIPS 0.100 (-9%)", file=sys.stderr)
+print(json.dumps({"message": "after: LPIPS 0.100 (-9%)"}))
 ''']
 main()
 """

@@ -12,12 +12,12 @@ from linework.errors import LineworkError
 from linework.evaluation.signature import FINEST, Strokes, nearest, signature
 from linework.extractor import Extractor
 from linework.imaging.resizing import pen_scale, size_of
+from linework.io.folders import pictures_in
 from linework.io.reading import read
 from linework.runtime.model import Device, Model
 from linework.style.cleaning import clean
 from linework.style.reference import Reference
 from linework.style.style import Style
-from linework.training.data.pairs import pictures_in
 
 BUILT_IN_RIVALS = ("fine", "ink", "bold", "pencil")
 _MIDDLE = 512

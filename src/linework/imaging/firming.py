@@ -6,14 +6,11 @@ import cv2
 import numpy as np
 
 from linework.imaging import orientation
-from linework.imaging.components import hysteresis
 from linework.imaging.measuring import measure
+from linework.imaging.ridges import inked_ridges
 from linework.runtime.kinds import PEN_KEYS
 
 _PASSES, _REACH, _FLOW = 4, 6.0, 4.0  # of combing: how often, how far in pixels, and the scale of its directions
-_BLUR = 0.9
-# A stroke's strength is its ink as a share of the pen's.
-_FAINTEST, _SURE, _EVIDENCE = 0.17, 0.4, 4.0
 _KEPT = (0.12, 0.4)
 _MOST_FAINT, _WIDEST = 0.1, 4.0
 
@@ -41,25 +38,6 @@ def _smoothed_along_strokes(ink: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     return ink
 
 
-def _along_ridges(ink: np.ndarray, width: float, zoom: float) -> np.ndarray:
-    """A line of this width along each ridge that belongs to a well-supported stroke, fading where the ridge does."""
-    soft, spread = cv2.GaussianBlur(ink, (0, 0), _BLUR), _BLUR**2 + 0.5
-    gx, gy = (cv2.Sobel(soft, -1, x, 1 - x, ksize=1, scale=0.5) for x in (1, 0))
-    xx, yy = (cv2.Sobel(soft, -1, x, 2 - x, ksize=1) for x in (2, 0))
-    split, double_angle = cv2.cartToPolar(yy - xx, cv2.Sobel(soft, -1, 1, 1, scale=-0.5))
-    curvature, (nx, ny) = (split - xx - yy) / 2, cv2.polarToCart(None, double_angle / 2)
-    # Slope over curvature overstates the distance to the top of a bell. A clean line would need 2; these are wider.
-    distance = np.abs(gx * nx + gy * ny) / np.maximum(curvature, 1e-4)
-    distance = 2.25 * distance / (1 + np.sqrt(1 + 4 * distance**2 / spread))
-    cover = (
-        (width * zoom / 2 + 0.5 - distance).clip(0, 1) * (curvature > 0.15 * soft / spread) * (split > 0.6 * curvature)
-    )
-    strength = soft * (2 * np.pi * spread) ** 0.5 / width
-    band = ((cover > 0.2) & (strength > _FAINTEST)).view(np.uint8)
-    kept = hysteresis(band, cv2.convertScaleAbs(strength.clip(0, 1), alpha=100), 100 * _EVIDENCE, round(100 * _SURE))
-    return cover * (cv2.dilate(kept, None) > 0) * (strength / _FAINTEST / 1.5 - 0.45).clip(0, 1)
-
-
 def firmed(
     ink: np.ndarray, config: Mapping[str, float], delicate: np.ndarray | None = None, zoom: float = 1
 ) -> np.ndarray:
@@ -74,6 +52,6 @@ def firmed(
     peak = cv2.dilate(marks, np.ones((5, 5), np.uint8))
     sure = np.interp(cv2.blur(peak, (7, 7)), (0.55, 0.9), (0, 1)).astype(np.float32)
     delicate = cv2.blur(cv2.dilate(sure, np.ones((5, 5), np.uint8)), (5, 5)) if delicate is None else delicate
-    strokes = _along_ridges(_smoothed_along_strokes(marks, (1 - 2 * delicate).clip(0) * (1 - 0.6 * sure)), width, zoom)
+    strokes = inked_ridges(_smoothed_along_strokes(marks, (1 - 2 * delicate).clip(0) * (1 - 0.6 * sure)), width, zoom)
     exact = marks * np.interp(peak, _KEPT, (0, 1)) / peak.clip(0.6, 1)
     return cv2.convertScaleAbs(strokes + (exact - strokes) * (2 * delicate - 1).clip(0), alpha=255 * darkness)

@@ -18,17 +18,6 @@ class Word(NamedTuple):
     ours: np.ndarray  # bool: all of the box but what lies near another line, such as a balloon's
 
 
-def _marks(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `cv2.connectedComponentsWithStats`, which would spend most of its time on the ground."""
-    count, part = cv2.connectedComponents(mask)
-    places = np.flatnonzero(mask.ravel() > 0)
-    labels, (low, high) = part.take(places), np.full((2, 2, count), [[[max(mask.shape)]], [[0]]])
-    for axis, values in enumerate(np.divmod(places, mask.shape[1])[::-1]):
-        np.minimum.at(low[axis], labels, values)
-        np.maximum.at(high[axis], labels, values)
-    return part, np.column_stack([*low, *(high - low + 1), np.bincount(labels, minlength=count)])
-
-
 def _in_rows(stats: np.ndarray) -> np.ndarray:
     """Whether each mark has two of about its height close beside it, as a letter has."""
     left, top, width, height = stats[:, :4].T.astype(np.float32)
@@ -44,7 +33,7 @@ def lettering(colour: np.ndarray) -> list[Word]:
     """Dark letters on a light ground."""
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _SQUARE)
-    part, stats = _marks(cv2.compare(depth, _CONTRAST, cv2.CMP_GT))
+    _, part, stats, _ = cv2.connectedComponentsWithStats(cv2.compare(depth, _CONTRAST, cv2.CMP_GT))
     _, _, width, height, area = stats.T
     small = (height <= _HEIGHTS[1]) & (width < 6 * np.maximum(height, 6))
     marks = np.flatnonzero(small & (height >= _HEIGHTS[0]) & (area > 0.2 * width * height))

@@ -15,11 +15,11 @@ def structure_tensor(plane: np.ndarray, scale: float, side: int = 0) -> np.ndarr
     return cv2.GaussianBlur(cv2.merge([gx * gx, gx * gy, gy * gy]), (side, side), scale)
 
 
-def orientation_field(structure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def orientation_field(structure: np.ndarray, floor: float = 1e-4) -> tuple[np.ndarray, np.ndarray]:
     """How well the marks agree, 0..1, and the angle along them."""
     xx, xy, yy = cv2.split(structure)
     aligned, double_angle = cv2.cartToPolar(yy - xx, -2 * xy)
-    return aligned / (xx + yy + 1e-4), double_angle / 2
+    return aligned / (xx + yy + floor), double_angle / 2
 
 
 def line_integral_convolution(image: np.ndarray, reach: np.ndarray, angle: np.ndarray) -> np.ndarray:

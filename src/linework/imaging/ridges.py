@@ -5,6 +5,7 @@ import numpy as np
 
 from linework.imaging import orientation
 from linework.imaging.components import hysteresis
+from linework.imaging.resizing import resized
 from linework.imaging.thinning import redrawn
 from linework.runtime.tiling import tiled
 
@@ -21,6 +22,9 @@ _RAGGED = (130, 145)  # the mean sharpness of a picture's strokes, up to which a
 _RAGGEDNESS = np.interp(np.arange(256), (90, 130), (255, 0))  # by the sharpest crest nearby
 _LIGHT, _DARK, _WHISKER = 70, 55, 50  # grey levels of a light line and of its ground, and its least area
 _TILE, _HALO = 1280, 48
+_INK_BLUR = 0.9
+# A stroke's strength is its ink as a share of the pen's.
+_FAINTEST_INK, _SURE_INK, _INK_EVIDENCE = 0.17, 0.4, 4.0
 
 
 def _smoothed_along_strokes(probability: np.ndarray) -> np.ndarray:
@@ -128,3 +132,30 @@ def own_weight(own_ink: np.ndarray, centre_lines: np.ndarray) -> float:
     stride = 1 + 2 * (centre_lines.size > 250_000)
     along = cv2.blur(own_ink, (7, 7))[::stride, ::stride].compress((centre_lines[::stride, ::stride] > 220).ravel())
     return float(np.median(along)) / 255 if along.size else 0.2
+
+
+def inked_ridges(ink: np.ndarray, width: float, zoom: float) -> np.ndarray:
+    """A line of this width along each ridge that belongs to a well-supported stroke, fading where the ridge does."""
+    soft, spread = cv2.GaussianBlur(ink, (0, 0), _INK_BLUR), _INK_BLUR**2 + 0.5
+    gx, gy = (cv2.Sobel(soft, -1, x, 1 - x, ksize=1, scale=0.5) for x in (1, 0))
+    xx, yy = (cv2.Sobel(soft, -1, x, 2 - x, ksize=1) for x in (2, 0))
+    split, double_angle = cv2.cartToPolar(yy - xx, cv2.Sobel(soft, -1, 1, 1, scale=-0.5))
+    curvature, (nx, ny) = (split - xx - yy) / 2, cv2.polarToCart(None, double_angle / 2)
+    # Slope over curvature overstates the distance to the top of a bell. A clean line would need 2; these are wider.
+    distance = np.abs(gx * nx + gy * ny) / np.maximum(curvature, 1e-4)
+    distance = 2.25 * distance / (1 + np.sqrt(1 + 4 * distance**2 / spread))
+    cover = (
+        (width * zoom / 2 + 0.5 - distance).clip(0, 1) * (curvature > 0.15 * soft / spread) * (split > 0.6 * curvature)
+    )
+    strength = soft * (2 * np.pi * spread) ** 0.5 / width
+    band = ((cover > 0.2) & (strength > _FAINTEST_INK)).view(np.uint8)
+    kept = hysteresis(
+        band, cv2.convertScaleAbs(strength.clip(0, 1), alpha=100), 100 * _INK_EVIDENCE, round(100 * _SURE_INK)
+    )
+    return cover * (cv2.dilate(kept, None) > 0) * (strength / _FAINTEST_INK / 1.5 - 0.45).clip(0, 1)
+
+
+def ridge_mask(strength: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """Where a float32 map in 0..1 is above both `least` and its surroundings, and the map, both at twice its size."""
+    large = cv2.GaussianBlur(resized(strength, 2), (0, 0), 1.2)
+    return (large > least) & (large > cv2.GaussianBlur(large, (0, 0), 3) + 0.004), large.clip(0, 1)

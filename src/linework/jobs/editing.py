@@ -17,12 +17,13 @@ from linework.drawing import on_background
 from linework.errors import LineworkError, NoFaceError
 from linework.extractor import Extractor
 from linework.io.atomic import atomic, refuse_existing
+from linework.io.folders import pictures_in
 from linework.io.raster import check_format, write
 from linework.io.reading import read
 from linework.jobs.planning import refuse_inputs
 from linework.pipelines.portrait.pipeline import Sketches
 from linework.pipelines.portrait.stylegan import StyleGanPipeline
-from linework.training.data.pairs import Say, pictures_in
+from linework.training.data.pairs import Say
 from linework.training.portrait.checkpoints import read_directions
 
 _ANIMATIONS = {".gif": "GIF", ".webp": "WEBP"}

@@ -31,7 +31,7 @@ from linework.style.style import Style
 from linework.training.clock import Clock
 from linework.training.data.pairs import Files, Pair, Say, manageable, pairs_in, read_pairs
 from linework.training.finetuning import FEWEST, MOST, FineTuningConfig, learn_freehand
-from linework.training.loop import accelerator_for
+from linework.training.loop import Report, accelerator_for
 from linework.training.portrait.config import PortraitSettings
 from linework.training.portrait.finetuning import learn_portrait
 
@@ -135,6 +135,7 @@ def learn(
     seed: int = 0,
     overwrite: bool = False,
     device: Device = "auto",
+    report: Report | None = None,
 ) -> None:
     """Writes the style, and NAME-preview.png beside it. Given `steps`, it takes however long they take."""
     clock = Clock(math.inf if steps else 60 * (minutes or method.minutes))
@@ -164,7 +165,7 @@ def learn(
 
     steps = steps or method.steps(minutes)
     run = _run_folder(output, files, method.settings, steps, seed)
-    model = method.learn(FineTuningConfig(training, scored, run, steps, clock, seed, accelerator, say))
+    model = method.learn(FineTuningConfig(training, scored, run, steps, clock, seed, accelerator, say, report))
     after = _learned_trial(model, scored, lpips)
     say(f"after: LPIPS {after.lpips:.3f} ({after.lpips / max(before.lpips, 1e-6) - 1:+.0%})")
     _better(before, after, say).save(output, overwrite)

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from linework.errors import LineworkError
+from linework.io.folders import walk
 from linework.io.reading import is_picture_name
 from linework.io.stamp import origin_of
 from linework.jobs import video
@@ -54,22 +55,11 @@ def refuse_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise LineworkError(f"{target}: the output would replace the input {taken[identity]}")
 
 
-def _walk(folder: Path, wanted: Callable[[Path], bool], above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Files at or below the folder. Links are followed, except back up the tree."""
-    above |= {folder.resolve()}
-    for path in sorted(folder.iterdir()):
-        if not path.is_dir():
-            if wanted(path):
-                yield path
-        elif not path.name.startswith(".") and path.resolve() not in above:
-            yield from _walk(path, wanted, above)
-
-
 def sources_in(
     folder: Path, out: Path, wanted: Callable[[Path], bool] = is_picture_name
 ) -> tuple[list[Path], list[Path], set[Path]]:
     """The files to draw, the originals that must not be replaced, and earlier drawings."""
-    found = list(_walk(folder, wanted))
+    found = [path for path in walk(folder) if wanted(path) and not path.is_dir()]
     # Earlier drawings are passed over, unless the user points at a folder of nothing else.
     originals = [path for path in found if origin_of(path) is None] or found
     real_out = out.resolve()

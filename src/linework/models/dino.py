@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file
-from timm.models.vision_transformer import Block
-from torch import Tensor, nn
+from timm.models.vision_transformer import VisionTransformer
+from torch import Tensor
 from torch.nn import functional
 
 from linework.errors import LineworkError
@@ -24,24 +25,19 @@ _PARTS = {
     "layer_scale1.lambda1": "ls1.gamma",
     "layer_scale2.lambda1": "ls2.gamma",
     "encoder.layer": "blocks",
-    "embeddings.patch_embeddings.projection": "patches",
-    "embeddings.position_embeddings": "positions",
-    "embeddings.cls_token": "summary",
+    "embeddings.patch_embeddings.projection": "patch_embed.proj",
+    "embeddings.position_embeddings": "pos_embed",
+    "embeddings.cls_token": "cls_token",
 }
 
 
-class Dino(nn.Module):
-    """Gives one feature for each GRID cell of a picture."""
+class Dino(VisionTransformer):
+    """timm's transformer, giving one feature for each GRID cell of a picture."""
 
     def __init__(self, width: int, depth: int, heads: int, side: int) -> None:
-        super().__init__()
+        shape: dict[str, Any] = {"embed_dim": width, "depth": depth, "num_heads": heads, "num_classes": 0}
+        super().__init__(side * _PATCH, _PATCH, init_values=1.0, final_norm=False, weight_init="skip", **shape)
         self.width, self._side = width, side
-        self.patches = nn.Conv2d(3, width, _PATCH, _PATCH)
-        self.summary = nn.Parameter(torch.zeros(1, 1, width))
-        self.positions = nn.Parameter(torch.zeros(1, 1 + side * side, width))
-        self.blocks = nn.ModuleList(Block(width, heads, qkv_bias=True, init_values=1.0) for _ in range(depth))
-        for norm in (each for each in self.modules() if isinstance(each, nn.LayerNorm)):
-            norm.eps = 1e-6
         self.requires_grad_(False).eval()
 
     @classmethod
@@ -64,10 +60,11 @@ class Dino(nn.Module):
         """(B, 3, H, W) in 0..255 to (B, thirds x width, rows, columns): the state after each third of the blocks."""
         rows, columns = picture.shape[2] // GRID, picture.shape[3] // GRID
         x = (picture - picture.new_tensor(_MEAN)[:, None, None]) / picture.new_tensor(_SPREAD)[:, None, None]
-        x = self.patches(functional.interpolate(x, (rows * _PATCH, columns * _PATCH), mode="bilinear"))
-        places = self.positions[:, 1:].transpose(1, 2).unflatten(2, (self._side, self._side))
+        x = self.patch_embed.proj(functional.interpolate(x, (rows * _PATCH, columns * _PATCH), mode="bilinear"))
+        # timm would resize the positions with antialiasing, which the original does not do.
+        places = self.pos_embed[:, 1:].transpose(1, 2).unflatten(2, (self._side, self._side))
         x = (x + functional.interpolate(places, (rows, columns), mode="bicubic")).flatten(2).transpose(1, 2)
-        x = torch.cat([(self.summary + self.positions[:, :1]).expand(x.shape[0], -1, -1), x], dim=1)
+        x = torch.cat([(self.cls_token + self.pos_embed[:, :1]).expand(x.shape[0], -1, -1), x], dim=1)
         taps, third = [], len(self.blocks) // 3
         for number, block in enumerate(list(self.blocks)[: thirds * third], start=1):
             x = block(x)

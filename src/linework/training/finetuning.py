@@ -15,7 +15,7 @@ from linework.training import export
 from linework.training.clock import Clock
 from linework.training.config import Schedule
 from linework.training.data.pairs import Pair, Say
-from linework.training.loop import TrainingTask, fit
+from linework.training.loop import Report, TrainingTask, fit
 from linework.training.tasks.freehand import FreehandTask
 
 FEWEST, MOST = 4, 100  # pairs
@@ -33,11 +33,12 @@ class FineTuningConfig:
     seed: int
     accelerator: Accelerator
     say: Say
+    report: Report | None = None
 
     def fit(self, task: TrainingTask, batch: int, crop: int, rate: float) -> None:
         self.say(f"learning; previews go to {self.folder / 'learning.png'}, and the same command resumes")
         schedule = Schedule(self.steps, batch, crop, rate)
-        fit(task, schedule, self.accelerator, self.folder / "learning.pt", self.clock.left())
+        fit(task, schedule, self.accelerator, self.folder / "learning.pt", self.clock.left(), self.report)
 
 
 def learn_freehand(job: FineTuningConfig) -> Model:

@@ -4,6 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from linework.runtime.model import Device
 from linework.training.config import Schedule
 
 Batch = dict[str, Tensor]
+Report = Callable[[float], None]  # is told after each step how much of the run is done, 0..1
 CHECKPOINT_VERSION = 2
 # What version 1 called a task's networks.
 _RENAMED = {
@@ -120,7 +122,12 @@ def _summary(losses: dict[str, float]) -> str:
 
 
 def fit(
-    task: TrainingTask, schedule: Schedule, accelerator: Accelerator, checkpoint: Path, seconds: float = math.inf
+    task: TrainingTask,
+    schedule: Schedule,
+    accelerator: Accelerator,
+    checkpoint: Path,
+    seconds: float = math.inf,
+    report: Report | None = None,
 ) -> None:
     """Trains to `schedule.steps`, going on from the checkpoint if there is one.
 
@@ -157,6 +164,8 @@ def fit(
             step, time_used = step + 1, done + (time.monotonic() - began) / seconds
             progress = max(step / schedule.steps, time_used)
             display.update(bar, completed=progress)
+            if report:
+                report(min(progress, 1))
             if not log:
                 continue
             for name, loss in losses.items():

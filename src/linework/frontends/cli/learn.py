@@ -1,12 +1,13 @@
 """`linework learn`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from linework.errors import LineworkError, needing
-from linework.frontends.cli.messages import say
+from linework.frontends.cli.messages import emit, say
 from linework.runtime.model import Device
 from linework.training.portrait.config import Part, PortraitSettings, Widths
 
@@ -27,6 +28,7 @@ def learn(
     seed: Annotated[int, Option(min=0)] = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing style and preview.")] = False,
     device: Annotated[Device, Option(help="auto uses CUDA where torch has it.")] = "auto",
+    as_json: Annotated[bool, Option("--json", help="Write messages and progress to stdout, as JSON lines.")] = False,
 ) -> None:
     """Learn an artist's style from 4 to 100 pairs of picture and sketch."""
     settings = PortraitSettings(prior, directions, widths, tuple(sorted(set(without or ()))), inversion_steps)
@@ -36,4 +38,5 @@ def learn(
         from linework.jobs import learn as job
 
         method = job.portrait_method(settings) if portrait else job.FREEHAND
-        job.learn(pairs, output, say, method, minutes, steps, seed, overwrite, device)
+        tell, report = (partial(emit, "message"), partial(emit, "progress")) if as_json else (say, None)
+        job.learn(pairs, output, tell, method, minutes, steps, seed, overwrite, device, report)

@@ -1,5 +1,6 @@
 """What the commands say on standard error."""
 
+import json
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,11 @@ _LOG_SECONDS = 10
 def say(message: str) -> None:
     """Always one line, and control characters in a file's name stay text."""
     print("".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
+
+
+def emit(key: str, value: object) -> None:
+    """One JSON line on standard output, for another program to read."""
+    print(json.dumps({key: value}), flush=True)
 
 
 def complain(message: str) -> None:

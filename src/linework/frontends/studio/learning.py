@@ -1,7 +1,7 @@
 """Runs `linework learn` for the studio, in a process of its own so that the sliders stay quick."""
 
 import atexit
-import re
+import json
 import subprocess
 import sys
 import time
@@ -15,21 +15,27 @@ COMMAND = [sys.executable, "-m", "linework", "learn"]
 
 def learning(pairs: Path, style: Path, portrait: bool, minutes: float, device: str) -> Iterator[tuple[float, str]]:
     """About once a second: the share that is done, and the last thing said."""
-    options = ["-o", str(style), "--minutes", str(minutes), "--device", device, *["--portrait"] * portrait]
-    log, began, lines = pairs / "log.txt", time.monotonic(), ["starting"]
-    with log.open("wb") as file, subprocess.Popen([*COMMAND, str(pairs), *options], stderr=file) as process:
+    options = ["-o", str(style), "--minutes", str(minutes), "--device", device, "--json"]
+    command = [*COMMAND, str(pairs), *options, *(["--portrait"] if portrait else [])]
+    out, errors, began = pairs / "events.jsonl", pairs / "errors.txt", time.monotonic()
+    with (
+        out.open("wb") as stdout,
+        errors.open("wb") as stderr,
+        subprocess.Popen(command, stdout=stdout, stderr=stderr) as process,
+    ):
         atexit.register(process.kill)
         try:
             while process.returncode is None:
                 time.sleep(1)
                 process.poll()
-                text = log.read_text(errors="replace")
-                # The lesson reports once a minute, and a clock holds it to its minutes.
-                shares = [int(each) / 100 for each in re.findall(r"\((\d+)%\):", text)]
-                lines = [line for line in text.splitlines() if "%" not in line or "LPIPS" in line] or lines
-                yield min(0.99, max([(time.monotonic() - began) / 60 / minutes, *shares])), lines[-1]
+                events = [json.loads(line) for line in out.read_text().split("\n")[:-1] if line.startswith("{")]
+                messages = [event["message"] for event in events if "message" in event] or ["starting"]
+                # The job keeps to its minutes, so the time used counts as progress too.
+                shares = [(time.monotonic() - began) / 60 / minutes, *(event.get("progress", 0) for event in events)]
+                yield min(0.99, max(shares)), messages[-1]
         finally:
             process.kill()
     if process.returncode:
-        raise LineworkError(lines[-1].removeprefix("linework: "))
-    yield 1, "; ".join(line for line in lines if line and not line.startswith("wrote "))
+        last = errors.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise LineworkError(last.removeprefix("linework: ") or "learning stopped before it was done")
+    yield 1, "; ".join(each for each in messages if not each.startswith("wrote "))

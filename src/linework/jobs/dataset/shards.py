@@ -1,8 +1,6 @@
 """Packs a finished data set as WebDataset shards."""
 
-import io
 import json
-import tarfile
 from itertools import groupby
 from pathlib import Path
 
@@ -26,16 +24,15 @@ def _members(out: Path, row: dict[str, str]) -> dict[str, bytes]:
 
 
 def pack(out: Path, index: Path, size: int) -> None:
+    from webdataset import TarWriter  # slow to import, since it loads torch wherever that is installed
+
     stale = existing(out)
     with index.open() as lines:
         for shard, rows in groupby(enumerate(lines), lambda row: row[0] // size):
             path = out / FOLDER / f"{shard:06}.tar"
-            with atomic(path) as file, tarfile.open(fileobj=file, mode="w") as archive:
+            with atomic(path) as file, TarWriter(file, encoder=False, mtime=0) as archive:
                 for number, line in rows:
-                    for extension, content in _members(out, json.loads(line)).items():
-                        member = tarfile.TarInfo(f"{number:09}.{extension}")
-                        member.size = len(content)
-                        archive.addfile(member, io.BytesIO(content))
+                    archive.write({"__key__": f"{number:09}", **_members(out, json.loads(line))})
             stale.discard(path)
     for path in stale:
         path.unlink()

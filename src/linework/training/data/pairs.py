@@ -14,7 +14,8 @@ import numpy as np
 
 from linework.errors import LineworkError
 from linework.imaging.resizing import resized, size_of
-from linework.io.reading import Picture, is_picture_name, read
+from linework.io.folders import pictures_in, walk
+from linework.io.reading import Picture, read
 from linework.style.cleaning import clean, dark_on_light
 from linework.training.data.registration import UNMOVED, moved, placement_of
 
@@ -37,23 +38,9 @@ class Pair:
     likeness: float  # see `placement_of`
 
 
-def _shown(folder: Path, pattern: str) -> Iterator[Path]:
-    """What is at or below the folder, less what is hidden and what a Mac adds to an archive."""
-    for path in folder.rglob(pattern):
-        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts):
-            yield path
-
-
-def pictures_in(folder: Path) -> list[Path]:
-    found = sorted(filter(is_picture_name, _shown(folder, "*")))
-    if not found:
-        raise LineworkError(f"{folder}: no pictures found")
-    return found
-
-
 def pairs_in(folder: Path, say: Say) -> list[Files]:
     """Files matched by stem, from every `color/` and `sketch/` at or below the folder. Lone files are named."""
-    sides = {(side.parent, side.name.casefold()): side for side in _shown(folder, "*/")}
+    sides = {(side.parent, side.name.casefold()): side for side in walk(folder) if side.is_dir()}
     roots = sorted(root for root, name in sides if name == "color" and (root, "sketch") in sides)
     if not roots:
         raise LineworkError(f"{folder}: expected the folders color/ and sketch/ in it")

@@ -53,7 +53,7 @@ def typical_face(dino: Dino, studio_portraits: list[Portrait]) -> Tensor:
     for index, portrait in enumerate(studio_portraits):
         close_up = warped(portrait.photo, portrait.face.window(CLOSE_UP, CLOSE_UP_UNITS), (CLOSE_UP, CLOSE_UP))
         close_up = resized(resized(close_up, 0.25), 4) if index % 3 == 0 else close_up
-        picture = torch.from_numpy(close_up).to(dino.summary.device).permute(2, 0, 1)[None].float()
+        picture = torch.from_numpy(close_up).to(dino.cls_token.device).permute(2, 0, 1)[None].float()
         middles.append(dino(picture, THIRDS)[0, -dino.width :, middle, middle].mean((1, 2)))
     return functional.normalize(torch.stack(middles).mean(0), dim=0)
 

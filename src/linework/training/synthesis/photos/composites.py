@@ -11,6 +11,7 @@ from linework.pipelines.portrait.faces import CLOSE_UP, CLOSE_UP_UNITS, Face
 from linework.runtime.tiling import GRID
 from linework.training.synthesis import paint
 from linework.training.synthesis.photos import staging
+from linework.training.synthesis.photos.props import Head
 
 SHAPE = (CLOSE_UP, CLOSE_UP)
 _SMALLEST_UNIT = 11
@@ -42,10 +43,10 @@ def _turned(rng: Generator, portrait: Portrait, unit: float) -> tuple[np.ndarray
     layers = np.dstack([layers, cv2.resize(masks, layers.shape[1::-1], interpolation=cv2.INTER_AREA)[..., 1:]])
     face = portrait.face.moved(np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]]))
     y, x = np.indices(layers.shape[:2], np.float32)
-    reach, turn = abs(face.down), complex(rng.normal(0, 0.22), rng.normal(0, 0.08)) * abs(face.down)
-    bulge = np.exp(-(((x - face.centre.real - turn.real) / reach) ** 2 + ((y - face.centre.imag) / reach / 1.7) ** 2))
-    layers = cv2.remap(layers, x - bulge * turn.real, y - bulge * turn.imag, cv2.INTER_LINEAR)
-    return layers, Face(face.centre + 0.9 * turn, face.down)
+    depth, turn = Head(face.centre - face.down / 2, face.down / 1j).turned(rng, y, x)
+    source = np.dstack([x, y]) - depth[..., None] * turn
+    moved = Face(face.centre + 0.9 * complex(*turn), face.down)  # the mean depth of the eyes and the mouth
+    return cv2.remap(layers, source.astype(np.float32), None, cv2.INTER_LINEAR), moved
 
 
 def _hidden(rng: Generator, picture: np.ndarray, face: Face, pictures: list[np.ndarray]) -> np.ndarray:

@@ -29,6 +29,13 @@ class Head:
         left, right = ((x + 1j * y)[side].mean() for side in (x < x.mean(), x >= x.mean()))
         return cls((left + right) / 2, right - left)
 
+    def turned(self, rng: Generator, y: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A random small turn of a ball with a nose: each pixel moves by its depth times an (x, y) shift."""
+        turn = rng.normal(0, (0.2, 0.07)).clip(-0.36, 0.36) * abs(self.across)
+        place = (x + 1j * y - self.centre - 0.8 * complex(*turn)) / self.across
+        ball = np.exp(-((place.real / 1.15) ** 2) - ((place.imag - 0.4) / 2) ** 2)
+        return ball + 0.25 * np.exp(-((place.real / 0.28) ** 2) - ((place.imag - 0.55) / 0.38) ** 2), turn
+
     def path(self, places: np.ndarray) -> np.ndarray:
         pixels = self.centre + places * self.across
         return np.stack([pixels.real, pixels.imag], axis=-1)

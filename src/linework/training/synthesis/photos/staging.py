@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from linework.imaging.orientation import orientation_field, structure_tensor
 from linework.training.synthesis import paint
 from linework.training.synthesis import strokes as st
 from linework.training.synthesis.photos import props
@@ -32,9 +33,8 @@ def _with_fibres(rng: Generator, picture: np.ndarray, hair: np.ndarray) -> np.nd
     """The single hairs and pores that enlarging lost. They are texture, and get no lines."""
     light = np.log(picture[..., 1] + np.float32(20))
     fine = light - cv2.GaussianBlur(light, (0, 0), 2)
-    gx, gy = cv2.Sobel(fine, -1, 1, 0), cv2.Sobel(fine, -1, 0, 1)
-    turn = cv2.phase(cv2.blur(gx * gx - gy * gy, (11, 11)), cv2.blur(2 * gx * gy, (11, 11)))
-    direction = np.rint(turn * (_DIRECTIONS / 2 / np.pi)).astype(int) % _DIRECTIONS
+    across = orientation_field(structure_tensor(fine, 3.2))[1] + np.pi / 2
+    direction = np.rint(across * (_DIRECTIONS / np.pi)).astype(int) % _DIRECTIONS
     fields = _fibres(light.shape, float(rng.choice([0.55, 0.8, 1.1])))
     fibres = np.take_along_axis(fields, direction[None], 0)[0]
     roughness = cv2.medianBlur(cv2.convertScaleAbs(cv2.blur(np.abs(fine), (3, 3)), alpha=1000), 15) / np.float32(1000)
@@ -110,13 +110,8 @@ def textured(rng: Generator, painting: np.ndarray) -> np.ndarray:
 
 def _turned(rng: Generator, sheet: Sheet, head: props.Head) -> Sheet:
     """The head turned a little, as if it were a ball with a nose, lit from one side, and of slightly other build."""
-    y, x = np.mgrid[: len(sheet.ink) : 4, : sheet.ink.shape[1] : 4].astype(np.float32)
-    place = (x + 1j * y - head.centre) / head.across
-    turn = rng.normal(0, (0.2, 0.07)).clip(-0.36, 0.36) * abs(head.across)
-    place -= complex(*turn) / head.across * 0.8
-    ball = np.exp(-((place.real / 1.15) ** 2) - ((place.imag - 0.4) / 2) ** 2)
-    depth = ball + 0.25 * np.exp(-((place.real / 0.28) ** 2) - ((place.imag - 0.55) / 0.38) ** 2)
-    shift = depth[..., None] * turn + paint.clouds(rng, x.shape, 22, 2) * rng.uniform(0, 4)
+    depth, turn = head.turned(rng, *np.mgrid[: len(sheet.ink) : 4, : sheet.ink.shape[1] : 4].astype(np.float32))
+    shift = depth[..., None] * turn + paint.clouds(rng, depth.shape, 22, 2) * rng.uniform(0, 4)
     light = np.gradient(depth, axis=1) * abs(head.across) / 4 * rng.normal(0, 0.3)
     shift, light = (cv2.resize(each.astype(np.float32), sheet.ink.shape[::-1]) for each in (shift, light))
     sheet = sheet.bent(shift)

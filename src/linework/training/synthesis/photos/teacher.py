@@ -7,16 +7,15 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
+from linework.imaging.orientation import orientation_field, structure_tensor
+from linework.imaging.ridges import ridge_mask
 from linework.training.synthesis import strokes as st
 from linework.training.synthesis.art.dissection import centre_lines
 
 
 def _ridges(strength: np.ndarray, least: float, shortest: float) -> np.ndarray:
     """Strokes along the crests of a soft map."""
-    large = cv2.resize(strength, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
-    large = cv2.GaussianBlur(large, (0, 0), 1.2)
-    ridge = (large > least) & (large > cv2.GaussianBlur(large, (0, 0), 3) + 0.004)
-    strokes = centre_lines(ridge, large.clip(0, 1), smoothing=70, shortest=shortest)
+    strokes = centre_lines(*ridge_mask(strength, least), smoothing=70, shortest=shortest)
     strokes[:, st.WIDTH] = 0.9 + 1.0 * strokes[:, st.TONE]
     strokes[:, st.TONE] = 0.55 + 0.45 * strokes[:, st.TONE]
     return strokes
@@ -67,14 +66,12 @@ def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
     light = _light(picture)
     depth = _grooves(light) * hair
     fine = cv2.GaussianBlur(light, (0, 0), 0.8) - cv2.GaussianBlur(light, (0, 0), 3)
-    gx, gy = cv2.Scharr(fine, -1, 1, 0), cv2.Scharr(fine, -1, 0, 1)
-    xx, xy, yy = (cv2.GaussianBlur(product, (0, 0), 5) for product in (gx * gx, gx * gy, gy * gy))
-    angle = np.arctan2(2 * xy, xx - yy) / 2
-    flow = np.stack([-np.sin(angle), np.cos(angle)], axis=-1)
+    coherence, angle = orientation_field(structure_tensor(fine, 5), 1e-12)
+    flow = np.stack([np.cos(angle), np.sin(angle)], axis=-1)
     valley = cv2.GaussianBlur(light, (0, 0), 1.6)
     downhill = -np.stack([cv2.Sobel(valley, -1, x, 1 - x, scale=1 / 8) for x in (1, 0)], axis=-1)
     downhill /= cv2.GaussianBlur(np.hypot(*downhill.transpose(2, 0, 1)), (0, 0), 5)[..., None] + 0.002
-    free = np.pad((hair & (np.hypot(xx - yy, 2 * xy) > 0.2 * (xx + yy)))[2:-2, 2:-2], 2).astype(np.uint8)
+    free = np.pad((hair & (coherence > 0.2))[2:-2, 2:-2], 2).astype(np.uint8)
 
     def follow(point: np.ndarray, heading: np.ndarray) -> list[np.ndarray]:
         path: list[np.ndarray] = []
