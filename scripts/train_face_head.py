@@ -11,8 +11,7 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from linework.io.folders import pictures_in
-from linework.io.reading import read
+from linework.io.reading import pictures_in, read
 from linework.models.dino import Dino
 from linework.training.config import Schedule
 from linework.training.loop import accelerator_for, fit

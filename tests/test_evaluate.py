@@ -13,8 +13,7 @@ from pictures import pair, save_pairs, sketch
 from PIL import ImageOps
 
 import linework
-from linework.evaluation.fid import frechet
-from linework.evaluation.metrics import line_f1, page, psnr
+from linework.evaluation.metrics import frechet, line_f1, page, psnr
 from linework.evaluation.signature import strokes
 from linework.evaluation.style_scores import Example, most_unlike
 from linework.models.perceptual import shared_lpips

@@ -19,7 +19,7 @@ from linework.jobs import learn
 from linework.models.perceptual import shared_lpips
 from linework.models.portrait import priors, stylegan
 from linework.models.portrait.face_head import FaceHead
-from linework.models.portrait.inversion import invert
+from linework.models.portrait.priors import invert
 from linework.pipelines.portrait.faces import Face
 from linework.training import loop
 from linework.training.portrait import packing

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pictures import peak_megabytes, scene
 from PIL import Image
 
-from linework.jobs.video.turning import as_stored, upright
+from linework.jobs.video import as_stored, upright
 
 FRAMES = [numbered(number) for number in range(10)]
 UNEVEN = [0, 40, 80, 300, 340, 700, 710, 900, 1300, 1400]

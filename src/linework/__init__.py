@@ -1,7 +1,6 @@
 """Turn a colour picture into line art in the style of a sketch."""
 
 import os
-from collections.abc import Sequence
 from typing import Any, overload
 
 import numpy as np
@@ -11,23 +10,20 @@ from linework.drawing import Drawing
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.frontends.controlnet import LineartDetector
-from linework.io.reading import Source
-from linework.style.style import Style
+from linework.io.reading import Source, Sources
+from linework.style.style import Style, StyleName
 
 __all__ = ["Drawing", "Extractor", "LineartDetector", "LineworkError", "Style", "extract"]
 
-_References = Source | Sequence[Source] | None
-_Style = Style | str | os.PathLike[str] | None
-
 
 @overload
-def extract(picture: np.ndarray, reference: _References = None, style: _Style = None, **options: Any) -> np.ndarray: ...
+def extract(picture: np.ndarray, reference: Sources = None, style: StyleName = None, **options: Any) -> np.ndarray: ...
 @overload
 def extract(
-    picture: str | os.PathLike[str] | Image.Image, reference: _References = None, style: _Style = None, **options: Any
+    picture: str | os.PathLike[str] | Image.Image, reference: Sources = None, style: StyleName = None, **options: Any
 ) -> Image.Image: ...
 def extract(
-    picture: Source, reference: _References = None, style: _Style = None, **options: Any
+    picture: Source, reference: Sources = None, style: StyleName = None, **options: Any
 ) -> np.ndarray | Image.Image:
     """Draws one picture. `options` are those of `Extractor`, which is the quicker way to draw several."""
     return Extractor(Style.choose(style, reference), **options)(picture)

@@ -1,4 +1,4 @@
-"""A finished drawing, and every way to take it away."""
+"""A finished drawing, as an array, an image or a file."""
 
 import os
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from linework.imaging.filling import hollowed
 from linework.imaging.resizing import WorkingInk
 from linework.io import openraster, psd, raster
 from linework.io.atomic import atomic
-from linework.io.layer import Layer
+from linework.io.raster import Layer
 from linework.io.reading import Picture
 from linework.io.stamp import UNKNOWN, stamp
 
@@ -50,10 +50,10 @@ class Drawing:
         return image
 
     def lines_and_solids(self) -> tuple[np.ndarray, np.ndarray]:
-        """Two uint8 covers. Either laid over the other gives the ink."""
+        """Two uint8 coverage maps. Either composited over the other gives the ink."""
         lines = cv2.min(self.unfilled.at(self.ink.shape) if self.unfilled else hollowed(self.ink), self.ink)
         solids = cv2.divide(cv2.subtract(self.ink, lines), ~lines, scale=255)
-        # Under full black anything composites alike. Carrying on there keeps a solid whole when the lines are hidden.
+        # Solids are continued under fully black lines, which changes no pixel and keeps them whole without the lines.
         return lines, cv2.max(solids, cv2.morphologyEx(solids, cv2.MORPH_CLOSE, None, iterations=5) * (lines == 255))
 
     def save(
@@ -80,16 +80,11 @@ class Drawing:
     def _layers(self) -> list[Layer]:
         """From the bottom up."""
         size, original = self.ink.shape[::-1], Image.fromarray(self.picture.colour)
-        if self.picture.alpha is not None:  # what lies under full transparency is nobody's business
+        if self.picture.alpha is not None:  # colours under full transparency must not leak into the file
             original = Image.fromarray(self.picture.colour * (self.picture.alpha > 0)[..., None])
             original.putalpha(Image.fromarray(self.picture.alpha))
         pen, paper = (255, 0) if self.background == "black" else (0, 255)
-        lines, solids = (
-            Image.merge("LA", (Image.new("L", size, pen), Image.fromarray(cover))) for cover in self.lines_and_solids()
-        )
-        return [
-            Layer("Paper", Image.new("L", size, paper), self.background != "transparent"),
-            Layer("Original", original, False),
-            Layer("Solid blacks", solids),
-            Layer("Lines", lines),
-        ]
+        blank = Image.new("L", size, pen)
+        lines, solids = (Image.merge("LA", (blank, Image.fromarray(cover))) for cover in self.lines_and_solids())
+        bottom = Layer("Paper", Image.new("L", size, paper), self.background != "transparent")
+        return [bottom, Layer("Original", original, False), Layer("Solid blacks", solids), Layer("Lines", lines)]

@@ -1,4 +1,4 @@
-"""What bad input raises."""
+"""The errors for bad input and for a missing extra."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +25,5 @@ def needing(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise LineworkError(
-            f'{purpose} needs {error.name}; in the linework folder, run: pip install ".[{extra}]"'
-        ) from None
+        install = f'pip install ".[{extra}]"'
+        raise LineworkError(f"{purpose} needs {error.name}; in the linework folder, run: {install}") from None

@@ -80,10 +80,7 @@ class Extractor:
         digest = hashlib.sha256(repr((VERSION, settings, shapes, self.style.scales_with_size)).encode())
         model = self.style.model
         digest.update("".join(map(repr, model.config.items())).encode())
-        for part in (
-            *model.graphs.values(),
-            *model.tensors.values(),
-            *(each.ink.tobytes() for each in self.style.references),
-        ):
+        inks = (each.ink.tobytes() for each in self.style.references)
+        for part in (*model.graphs.values(), *model.tensors.values(), *inks):
             digest.update(part)
         return digest.digest()

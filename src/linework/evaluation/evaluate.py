@@ -14,8 +14,7 @@ from rich.progress import track
 from linework.errors import LineworkError
 from linework.evaluation import report
 from linework.evaluation.baselines import FILTERS
-from linework.evaluation.fid import RELIABLE_FROM, Inception, frechet
-from linework.evaluation.metrics import drawn_or_blank, line_f1, page, psnr
+from linework.evaluation.metrics import RELIABLE_FROM, Inception, drawn_or_blank, frechet, line_f1, page, psnr
 from linework.evaluation.style_scores import BUILT_IN_RIVALS, Example, Imitator, examples, most_unlike
 from linework.extractor import Extractor
 from linework.io.reading import read
@@ -49,9 +48,8 @@ def _drawings_of(folder: Path, pairs: list[Files]) -> list[Path]:
     found = by_stem(folder)
     stems = [stem_of(color, next(up for up in color.parents if up.name.casefold() == "color")) for color, _ in pairs]
     if missing := [color.name for (color, _), stem in zip(pairs, stems, strict=True) if stem not in found]:
-        raise LineworkError(
-            f"{folder}: no drawing of {missing[0]}" + f" or {len(missing) - 1} more" * (len(missing) > 1)
-        )
+        others = f" or {len(missing) - 1} more" if len(missing) > 1 else ""
+        raise LineworkError(f"{folder}: no drawing of {missing[0]}{others}")
     return [found[stem] for stem in stems]
 
 
@@ -92,9 +90,8 @@ class _Scorer:
         references = extractor.style.references
         attention = extractor.pipeline.attention(picture) if isinstance(extractor.pipeline, DirectPipeline) else {}
         reference = 255 - references[0].ink if references else None
-        return report.case(color.name, scores, picture, reference, truth, drawings, attention), self._inception(
-            [true, *pages]
-        )
+        features = self._inception([true, *pages])
+        return report.case(color.name, scores, picture, reference, truth, drawings, attention), features
 
     def _style_scores(self, index: int, picture: np.ndarray, true: np.ndarray) -> dict[str, float]:
         four = [style[index % len(style)] for style in self._four]

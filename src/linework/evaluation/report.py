@@ -55,9 +55,7 @@ def case(
     attention: dict[str, np.ndarray],
 ) -> Case:
     """Keeps only small compressed copies, so that a large set fits in memory. Our drawing comes first."""
-    shown = {
-        method: _embedded(each, _SMALL if index else _LARGE) for index, (method, each) in enumerate(drawings.items())
-    }
+    shown = {name: _embedded(each, _SMALL if index else _LARGE) for index, (name, each) in enumerate(drawings.items())}
     beneath = {} if reference is None else {"reference": reference}
     maps = {place: _heat_map(weights, beneath.get(place, picture).shape) for place, weights in attention.items()}
     small_reference = None if reference is None else _embedded(reference, _LARGE)
@@ -75,10 +73,8 @@ def write(folder: Path, title: str, scores: Scores, cases: list[Case], ours: str
     source = (files(__package__) / "report.html").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     worst_first = sorted(cases, key=lambda case: -case.scores[ours]["lpips"])
-    contents = {
-        _PAGE: template.render(title=title, scores=scores, cases=worst_first, ours=ours),
-        _SCORES: json.dumps(scores, indent=1) + "\n",
-    }
+    page = template.render(title=title, scores=scores, cases=worst_first, ours=ours)
+    contents = {_PAGE: page, _SCORES: json.dumps(scores, indent=1) + "\n"}
     for name, text in contents.items():
         with atomic(folder / name, overwrite) as file:
             file.write(text.encode(errors="replace"))

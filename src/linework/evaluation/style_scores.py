@@ -12,8 +12,7 @@ from linework.errors import LineworkError
 from linework.evaluation.signature import FINEST, Strokes, nearest, signature
 from linework.extractor import Extractor
 from linework.imaging.resizing import pen_scale, size_of
-from linework.io.folders import pictures_in
-from linework.io.reading import read
+from linework.io.reading import pictures_in, read
 from linework.runtime.model import Device, Model
 from linework.style.cleaning import clean
 from linework.style.reference import Reference
@@ -50,9 +49,8 @@ def examples(source: str | Path, most: int) -> list[Example]:
     """The sketches in a folder, or in its sketch/; one sketch; or those of a style."""
     path = Path(source)
     if path.is_dir():
-        return [
-            Example.read(each) for each in pictures_in(path / "sketch" if (path / "sketch").is_dir() else path)[:most]
-        ]
+        folder = path / "sketch" if (path / "sketch").is_dir() else path
+        return [Example.read(each) for each in pictures_in(folder)[:most]]
     if path.is_file() and path.suffix != ".style":
         return [Example.read(path)]
     style = Style.load(source)
@@ -61,10 +59,8 @@ def examples(source: str | Path, most: int) -> list[Example]:
     if not style.scales_with_size:
         return list(map(Example, style.references))
     # Scaled to a small picture, built-in styles would all be hairlines. The middle of each keeps its own pen.
-    middles = (
-        ink[(len(ink) - _MIDDLE) // 2 :, (ink.shape[1] - _MIDDLE) // 2 :]
-        for ink in (each.ink for each in style.references)
-    )
+    inks = (each.ink for each in style.references)
+    middles = (ink[(len(ink) - _MIDDLE) // 2 :, (ink.shape[1] - _MIDDLE) // 2 :] for ink in inks)
     return [Example(Reference.of(ink[:_MIDDLE, :_MIDDLE].copy())) for ink in middles]
 
 

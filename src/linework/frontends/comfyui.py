@@ -41,15 +41,10 @@ def _pictures(images: Tensor, masks: Tensor | None) -> list[np.ndarray]:
     if masks is None or not masks.any():
         return pictures
     covers = 1 - masks.reshape(-1, *masks.shape[-2:]).float().clamp(0, 1).numpy(force=True)
-    return [
-        np.dstack(
-            [
-                picture[..., :3],
-                cv2.convertScaleAbs(cv2.resize(covers[index % len(covers)], picture.shape[1::-1]), alpha=255),
-            ]
-        )
-        for index, picture in enumerate(pictures)
-    ]
+    for index, picture in enumerate(pictures):
+        cover = cv2.resize(covers[index % len(covers)], picture.shape[1::-1])
+        pictures[index] = np.dstack([picture[..., :3], cv2.convertScaleAbs(cover, alpha=255)])
+    return pictures
 
 
 def _slider(name: str, tooltip: str) -> tuple[str, dict[str, Any]]:

@@ -1,8 +1,7 @@
 """Stands in for `controlnet_aux.LineartDetector`, with the same sizes and types."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -11,12 +10,12 @@ from PIL import Image
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.imaging.resizing import restored
-from linework.io.reading import Source, check_size, read
+from linework.io.reading import Source, Sources, check_size, read
 from linework.runtime.model import Device
-from linework.style.style import BUILT_IN, Style
+from linework.style.style import BUILT_IN, Style, StyleName
 
-_Style = Style | str | os.PathLike[str] | None
 _MULTIPLE = 64
+_DOWNLOAD_OPTIONS = ("filename", "coarse_filename", "cache_dir", "local_files_only")
 
 
 def _fitted(shape: tuple[int, ...], resolution: int) -> tuple[int, int]:
@@ -29,25 +28,16 @@ def _fitted(shape: tuple[int, ...], resolution: int) -> tuple[int, int]:
 
 
 class LineartDetector:
-    def __init__(
-        self, style: _Style = None, reference: Source | Sequence[Source] | None = None, **controls: Any
-    ) -> None:
+    def __init__(self, style: StyleName = None, reference: Sources = None, **controls: Any) -> None:
         """`controls` are `width`, `line_px`, `detail` and `fill`, as `Extractor` takes them."""
         self._style, self._controls = Style.choose(style, reference), controls
         self._device: Device = "auto"
         self._extractor(self._style, coarse=False)  # so that a bad control is refused now
 
     @classmethod
-    def from_pretrained(
-        cls,
-        pretrained_model_or_path: str | os.PathLike[str] = "",
-        filename: str | None = None,
-        coarse_filename: str | None = None,
-        cache_dir: str | None = None,
-        local_files_only: bool = False,
-        **options: Any,
-    ) -> "LineartDetector":
-        """Nothing is downloaded. The first argument may name a style; any other, and the next four, are ignored."""
+    def from_pretrained(cls, pretrained_model_or_path: str | os.PathLike[str] = "", *_: Any, **options: Any) -> Self:
+        """Nothing is downloaded. The first argument may name a style; any other, and the download's, are ignored."""
+        options = {key: value for key, value in options.items() if key not in _DOWNLOAD_OPTIONS}
         name = os.fspath(pretrained_model_or_path)
         return cls(**({"style": name} if name in BUILT_IN or name.endswith(".style") else {}) | options)
 
@@ -66,16 +56,15 @@ class LineartDetector:
         coarse: bool = False,
         detect_resolution: int = 512,
         image_resolution: int = 512,
-        output_type: str | bool = "pil",
-        style: _Style = None,
+        output_type: str = "pil",
+        style: StyleName = None,
         **ignored: Any,
     ) -> Image.Image | np.ndarray:
         """White lines on black, in three channels."""
         colour = read(input_image).on()
         seen = _fitted(colour.shape, detect_resolution)
-        colour = cv2.resize(
-            colour, seen[::-1], None, 0, 0, cv2.INTER_CUBIC if seen[0] > len(colour) else cv2.INTER_AREA
-        )
+        interpolation = cv2.INTER_CUBIC if seen[0] > len(colour) else cv2.INTER_AREA
+        colour = cv2.resize(colour, seen[::-1], interpolation=interpolation)
         ink = self._extractor(Style.choose(style or self._style, None), coarse)(colour)
         lines = cv2.cvtColor(restored(ink, _fitted(seen, image_resolution)), cv2.COLOR_GRAY2RGB)
-        return Image.fromarray(lines) if ignored.get("return_pil", output_type in ("pil", True)) else lines
+        return Image.fromarray(lines) if output_type == "pil" else lines

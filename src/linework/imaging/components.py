@@ -9,7 +9,7 @@ _BAND = 2**21
 def hysteresis(
     mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0, connectivity: int = 8
 ) -> np.ndarray:
-    """0 or 255: the connected parts of the mask whose support, counted from `above`, adds up to what is needed."""
+    """0 or 255: the mask's components in which the sum of `support - above` reaches `needed`."""
     count, part = cv2.connectedComponents(mask, connectivity=connectivity)
     kept = np.zeros(mask.shape, np.uint8)
     # In bands, since NumPy's own indices take eight times the memory of their pixels.

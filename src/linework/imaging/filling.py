@@ -1,4 +1,4 @@
-"""Turns the finder's odds of solid black into areas that are filled or left as a whole."""
+"""Fills areas with solid black, each as a whole, from a probability map."""
 
 import cv2
 import numpy as np
@@ -13,49 +13,47 @@ _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
 def _light_marks(light: np.ndarray) -> np.ndarray:
-    """Uint8 cover of thin light marks on black, such as strands in hair, which an inker leaves white."""
+    """Uint8 coverage of thin light marks on black, such as strands of hair, which should stay white."""
     ground = cv2.morphologyEx(light, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
     rise = cv2.subtract(light, ground) & cv2.compare(ground, _BLACK, cv2.CMP_LT)
-    return cv2.addWeighted(rise, 10, rise, 0, -10 * _MARK) & hysteresis(
-        cv2.compare(rise, _MARK, cv2.CMP_GT), rise, 90, _MARK
-    )
+    marks = hysteresis(cv2.compare(rise, _MARK, cv2.CMP_GT), rise, 90, _MARK)
+    return cv2.addWeighted(rise, 10, rise, 0, -10 * _MARK) & marks
 
 
-def _evened(probabilities: np.ndarray, centre_lines: np.ndarray, light: np.ndarray) -> np.ndarray:
-    """The odds, raised over the rest of any area that is partly filled and is as dark throughout."""
-    sure = cv2.compare(probabilities, _FILLED, cv2.CMP_GT)
+def _evened(probability: np.ndarray, centre_lines: np.ndarray, light: np.ndarray) -> np.ndarray:
+    """The probability, raised over the rest of any area that is partly filled and evenly dark."""
+    sure = cv2.compare(probability, _FILLED, cv2.CMP_GT)
     dark = cv2.compare(cv2.blur(light, (3, 3)), cv2.mean(light, sure)[0] + _AS_DARK, cv2.CMP_LT)
-    # Skin can be as dark as the hair beside it, so only true black overrules the finder.
-    dark &= cv2.compare(probabilities, _LIKELY, cv2.CMP_GT) | cv2.compare(light, _TRUE_BLACK, cv2.CMP_LT)
+    # Skin can be as dark as the hair beside it, so only true black overrules the detector.
+    dark &= cv2.compare(probability, _LIKELY, cv2.CMP_GT) | cv2.compare(light, _TRUE_BLACK, cv2.CMP_LT)
     areas = cv2.morphologyEx(dark & cv2.compare(centre_lines, 100, cv2.CMP_LE), cv2.MORPH_OPEN, None)
-    return cv2.max(probabilities, hysteresis(areas, sure, 255 * 40, above=round(255 * _PARTLY), connectivity=4) & 180)
+    return cv2.max(probability, hysteresis(areas, sure, 255 * 40, above=round(255 * _PARTLY), connectivity=4) & 180)
 
 
-def filled(ink: np.ndarray, probabilities: np.ndarray, centre_lines: np.ndarray, colour: np.ndarray) -> np.ndarray:
+def filled(ink: np.ndarray, probability: np.ndarray, centre_lines: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """The uint8 ink with its solid blacks."""
-    if probabilities.max() < 160:
+    if probability.max() < 160:
         return ink
     light = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
-    black = solids(_evened(probabilities, centre_lines, light), centre_lines)
+    black = solids(_evened(probability, centre_lines, light), centre_lines)
     inside = cv2.erode(cv2.morphologyEx(black, cv2.MORPH_CLOSE, _DISC), _DISC)
     return cv2.subtract(cv2.max(ink, black), cv2.min(_light_marks(light), inside))
 
 
-def solids(probabilities: np.ndarray, centre_lines: np.ndarray) -> np.ndarray:
-    """(H, W) uint8 ink from uint8 odds. The guide lines are the walls between areas."""
+def solids(probability: np.ndarray, centre_lines: np.ndarray) -> np.ndarray:
+    """(H, W) uint8 ink from a uint8 probability map. The centre lines separate one area from the next."""
     lines = cv2.compare(centre_lines, 100, cv2.CMP_GT)
-    smooth = cv2.GaussianBlur(probabilities, (5, 5), 1.2)
+    smooth = cv2.GaussianBlur(probability, (5, 5), 1.2)
     areas = hysteresis(cv2.compare(smooth, _LIKELY, cv2.CMP_GT) & ~lines, smooth, 400, above=_FILLED, connectivity=4)
     # Reach the outline, so that no paper shows between it and the solid.
     between = cv2.morphologyEx(areas | lines, cv2.MORPH_CLOSE, _DISC) & cv2.dilate(areas, _DISC)
-    # Pinholes close, but not glints, which the finder is sure are open.
+    # Close small holes, but keep highlights, where the probability is very low.
     body = cv2.morphologyEx(areas | between, cv2.MORPH_CLOSE, _DISC, iterations=2)
-    body = cv2.GaussianBlur(
-        cv2.medianBlur(body & (cv2.compare(probabilities, _OPEN, cv2.CMP_GT) | lines), 5), (3, 3), 0.6
-    )
-    # Where the finder is certain, its own edge is finer than this one: it has the tips of hair and lashes.
-    tips = cv2.dilate(cv2.compare(probabilities, _CERTAIN, cv2.CMP_GT), None) & cv2.dilate(body, _DISC, iterations=3)
-    return cv2.max(body, cv2.addWeighted(probabilities, 2, probabilities, 0, -128) & tips)
+    body &= cv2.compare(probability, _OPEN, cv2.CMP_GT) | lines
+    body = cv2.GaussianBlur(cv2.medianBlur(body, 5), (3, 3), 0.6)
+    # Where the detector is certain, its edge is finer than this one and keeps the tips of hair and lashes.
+    tips = cv2.dilate(cv2.compare(probability, _CERTAIN, cv2.CMP_GT), None) & cv2.dilate(body, _DISC, iterations=3)
+    return cv2.max(body, cv2.addWeighted(probability, 2, probability, 0, -128) & tips)
 
 
 def hollowed(ink: np.ndarray) -> np.ndarray:

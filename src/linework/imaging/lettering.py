@@ -8,7 +8,7 @@ import numpy as np
 _HEIGHTS = (4, 44)
 _CONTRAST = 90  # grey levels between a letter and its ground
 _PLAIN = 13  # the spread of a ground that counts as plain
-_MOST_MARKS = 3000  # more than this is foliage, or a page of print, which both do well enough as strokes
+_MOST_MARKS = 3000  # more than this is foliage or a page of print, and both are traced as strokes
 _SQUARE = np.ones((11, 11), np.uint8)
 
 

@@ -1,4 +1,4 @@
-"""What can be read off a drawing with a ruler: stroke width, darkness and the share of solid black."""
+"""Measures a drawing's stroke width, darkness and share of solid black."""
 
 from dataclasses import dataclass
 
@@ -23,9 +23,8 @@ def _runs(ink: np.ndarray, mask: np.ndarray) -> list[np.ndarray]:
     turns = np.flatnonzero(inside[1:] != inside[:-1]) + 1
     starts, ends = turns[::2], turns[1::2]
     total = np.add.reduceat(levels, turns)[::2] + levels[starts - 1] + levels[ends]
-    return [
-        np.repeat(values, ends - starts) for values in (ends - starts, total, np.maximum.reduceat(levels, turns)[::2])
-    ]
+    darkest = np.maximum.reduceat(levels, turns)[::2]
+    return [np.repeat(values, ends - starts) for values in (ends - starts, total, darkest)]
 
 
 def _quantiles(values: np.ndarray, weights: np.ndarray, *shares: float) -> np.ndarray:
@@ -43,9 +42,8 @@ def measure(ink: np.ndarray, quick: bool = False) -> Measures | None:
     drawn = ink[ink > 0.06]
     if drawn.size < 8:
         return None
-    mask = np.maximum(ink, cv2.GaussianBlur(ink, (3, 3), 0.6)) > max(
-        0.06, 0.25 * np.percentile(drawn[:: drawn.size // 9000 | 1], 98)
-    )
+    threshold = max(0.06, 0.25 * np.percentile(drawn[:: drawn.size // 9000 | 1], 98))
+    mask = np.maximum(ink, cv2.GaussianBlur(ink, (3, 3), 0.6)) > threshold
     y, x = np.divmod(np.flatnonzero(mask), mask.shape[1])
     across = np.stack(_runs(ink, mask))
     down = np.empty_like(across)

@@ -1,4 +1,4 @@
-"""The directions in which a picture's marks run, and averaging along them."""
+"""Orientation fields, and line integral convolution along them."""
 
 import cv2
 import numpy as np
@@ -10,13 +10,13 @@ _REACHES = (7, 6, 5, 4, 3)  # unequal, or a pattern with the period of the sampl
 
 
 def structure_tensor(plane: np.ndarray, scale: float, side: int = 0) -> np.ndarray:
-    """(H, W, 3): the structure tensor of a float32 plane, gathered over this many pixels, within `side` if given."""
+    """(H, W, 3): the structure tensor of a float32 plane, with a Gaussian of this scale and optional kernel side."""
     gx, gy = cv2.Scharr(plane, -1, 1, 0), cv2.Scharr(plane, -1, 0, 1)
     return cv2.GaussianBlur(cv2.merge([gx * gx, gx * gy, gy * gy]), (side, side), scale)
 
 
 def orientation_field(structure: np.ndarray, floor: float = 1e-4) -> tuple[np.ndarray, np.ndarray]:
-    """How well the marks agree, 0..1, and the angle along them."""
+    """The coherence of the local orientation, 0..1, and the angle along it. `floor` damps flat areas."""
     xx, xy, yy = cv2.split(structure)
     aligned, double_angle = cv2.cartToPolar(yy - xx, -2 * xy)
     return aligned / (xx + yy + floor), double_angle / 2
@@ -32,9 +32,9 @@ def line_integral_convolution(image: np.ndarray, reach: np.ndarray, angle: np.nd
 
 
 def with_strands(photo: np.ndarray) -> np.ndarray:
-    """(H, W, 6) uint8: the photo; fine and broad streaks that follow its grain, or else its outlines; paper's tooth.
+    """(H, W, 6) uint8: the photo, the paper texture, and fine and broad streaks along the photo's orientation field.
 
-    Dark hair shows a network nothing to draw, so it would smudge. These give it strokes to choose from.
+    Dark hair has too little contrast for a network to find strokes in, so the streaks offer it some.
     """
     half = cv2.cvtColor(cv2.pyrDown(photo), cv2.COLOR_RGB2GRAY)
     fine = structure_tensor(np.log(half + np.float32(12)), 1)
@@ -47,7 +47,6 @@ def with_strands(photo: np.ndarray) -> np.ndarray:
             streaks = line_integral_convolution(streaks, np.full_like(angle, reach), angle)
             streaks -= 0.8 * cv2.GaussianBlur(streaks, (0, 0), width)
         streaks -= cv2.GaussianBlur(streaks, (0, 0), 2 * width)
-        planes.append(
-            (128 + 50 * streaks / np.sqrt(cv2.blur(streaks**2, (13, 13)).clip(1e-12))).clip(0, 255).astype(np.uint8)
-        )
+        spread = np.sqrt(cv2.blur(streaks**2, (13, 13)).clip(1e-12))
+        planes.append((128 + 50 * streaks / spread).clip(0, 255).astype(np.uint8))
     return np.dstack([photo, cv2.resize(cv2.merge(planes), photo.shape[1::-1], interpolation=cv2.INTER_CUBIC)])

@@ -32,12 +32,12 @@ def most_zoom(shape: tuple[int, ...]) -> float:
 
 
 def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
-    """Small pictures are enlarged. Large ones are reduced, but no further than the pen's own width hides."""
+    """Small pictures are enlarged. Large ones are reduced, as long as the strokes stay about 2 px wide."""
     size = size_of(shape)
     if size < _SMALLEST:
         zoom = min(_SMALLEST / size, most_zoom(shape))
     else:
-        # In half octaves, so that styles with much the same pen share the finder's work.
+        # The zoom moves in half octaves, so that styles with similar pens share one analysis.
         steps = math.ceil(2 * math.log2(_CLEAR_STROKE / stroke_width * size / _LARGE) - 0.3)
         zoom = min(1, _LARGE / size * 2 ** (max(steps, 0) / 2))
     if 0.85 < zoom < 1.2:  # not worth the blur of resampling
@@ -58,7 +58,7 @@ def detection_zoom(colour: np.ndarray) -> float:
     heavy = cv2.morphologyEx(lines, cv2.MORPH_OPEN, core)
     if cv2.countNonZero(heavy) <= 0.85 * cv2.countNonZero(lines):
         return 1
-    # Locks of black hair can pass for that, but then most of the picture's edges lie elsewhere.
+    # Locks of black hair look similar, but then most of the picture's edges lie elsewhere.
     edges = cv2.Canny(colour, 60, 120)
     on_outlines = cv2.countNonZero(edges & cv2.dilate(heavy, np.ones((7, 7), np.uint8)))
     return max(0.3, 4.5 / width) if on_outlines > 0.48 * cv2.countNonZero(edges) else 1

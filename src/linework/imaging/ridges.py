@@ -1,25 +1,25 @@
-"""Turns the finder's odds into decisions: ink or paper. The pen sees only what is decided here."""
+"""Finds the ridges of a probability map, and turns them into centre lines."""
 
 import cv2
 import numpy as np
 
-from linework.imaging import orientation
 from linework.imaging.components import hysteresis
+from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
 from linework.imaging.resizing import resized
 from linework.imaging.thinning import redrawn
 from linework.runtime.tiling import tiled
 
 _SQUARE = np.ones((5, 5), np.uint8)
-_SURENESS = np.interp(np.arange(256), (95, 165), (0, 255)).astype(np.uint8)  # by the highest heat nearby
+_SURENESS = np.interp(np.arange(256), (95, 165), (0, 255)).astype(np.uint8)  # by the nearby maximum
 _SMOOTHING_REACH = 6  # how far a ridge is averaged along its length, in half-size pixels
-_GAIN = 2.5  # brings a certain stroke's crest to about 200
-_ECHO = 0.16  # a crest this much weaker than one beside it is only its echo
+_GAIN = 2.5  # brings a certain stroke's ridge to about 200
+_ECHO = 0.16  # a ridge below this share of its strongest neighbour is dropped
 _LOWEST_RIDGE, _LOWEST_PROBABILITY = 3, 16
-_UNSURE_TO_SURE = (88, 112)  # the mean heat of all crests, which sets the next two
+_UNSURE_TO_SURE = (88, 112)  # the mean probability of all ridges, which sets the next two
 _LEVEL = (24, 48)  # above which support counts
 _EVIDENCE = (800, 300)  # the support that a stroke needs in all
 _RAGGED = (130, 145)  # the mean sharpness of a picture's strokes, up to which any are redrawn
-_RAGGEDNESS = np.interp(np.arange(256), (90, 130), (255, 0))  # by the sharpest crest nearby
+_RAGGEDNESS = np.interp(np.arange(256), (90, 130), (255, 0))  # by the sharpest ridge nearby
 _LIGHT, _DARK, _WHISKER = 70, 55, 50  # grey levels of a light line and of its ground, and its least area
 _TILE, _HALO = 1280, 48
 _INK_BLUR = 0.9
@@ -28,28 +28,21 @@ _FAINTEST_INK, _SURE_INK, _INK_EVIDENCE = 0.17, 0.4, 4.0
 
 
 def _smoothed_along_strokes(probability: np.ndarray) -> np.ndarray:
-    """The heat averaged along its own ridges, which bridges gaps and irons out tremor. Works at half size."""
-    small = cv2.resize(
-        probability, (-(-probability.shape[1] // 2), -(-probability.shape[0] // 2)), interpolation=cv2.INTER_AREA
-    )
+    """The map averaged along its ridges, which bridges gaps and removes jitter. It is worked out at half size."""
+    small = cv2.resize(probability, [-(-side // 2) for side in probability.shape[::-1]], interpolation=cv2.INTER_AREA)
     small = small.astype(np.float32)
-    agreement, angle = orientation.orientation_field(orientation.structure_tensor(small, 2, 9))
+    agreement, angle = orientation_field(structure_tensor(small, 2, 9))
     # The reach shrinks where ridges cross or turn a corner.
-    return cv2.resize(
-        orientation.line_integral_convolution(small, _SMOOTHING_REACH * agreement, angle),
-        probability.shape[::-1],
-        interpolation=cv2.INTER_CUBIC,
-    )
+    smooth = line_integral_convolution(small, _SMOOTHING_REACH * agreement, angle)
+    return cv2.resize(smooth, probability.shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def _ridge_maps(probability: np.ndarray) -> list[np.ndarray]:
-    """Three uint8 planes: how far each pixel stands above its surroundings, their level, and how sharply.
+    """Three uint8 planes: how far each pixel stands above its surroundings, their level, and its sharpness.
 
-    Crests are sharp where the finder is sure, and combed where it is not.
+    Ridges are taken as they are where the probability is high, and smoothed along their length where it is low.
     """
-    probability = cv2.GaussianBlur(
-        probability, (3, 3), 0
-    )  # exactly cancels any two-pixel pattern from the finder's last layer
+    probability = cv2.GaussianBlur(probability, (3, 3), 0)  # cancels any two-pixel pattern from the pixel shuffle
     sure = cv2.LUT(cv2.blur(cv2.dilate(probability, _SQUARE), (5, 5)), _SURENESS)
     spread = cv2.GaussianBlur(probability, (5, 5), 1.1)
     sharp = cv2.addWeighted(probability, 2 * _GAIN, spread, -2 * _GAIN, 0)
@@ -61,24 +54,24 @@ def _ridge_maps(probability: np.ndarray) -> list[np.ndarray]:
 
 
 def trace_ridges(probability: np.ndarray) -> np.ndarray:
-    """Thin full-strength lines along the crests of the (H, W) uint8 heat.
+    """Thin full-strength lines along the ridges of an (H, W) uint8 probability map.
 
-    A faint crest is kept while it leads on from a sure one, which keeps strokes whole and drops specks.
+    A faint ridge is kept only if it is connected to a strong one, which keeps strokes whole and drops specks.
     """
     ridge, spread, sharp = tiled(lambda windows, *_: _ridge_maps(windows[0]), [probability], _TILE, _HALO)
     band = cv2.compare(ridge, _LOWEST_RIDGE, cv2.CMP_GT) & cv2.compare(spread, _LOWEST_PROBABILITY, cv2.CMP_GT)
     if not band.any():
         return band
-    # Among sure strokes a faint one is most likely a stray; where all are faint, as in a photo, a short one is.
+    # Among strong strokes, the faint ones are likely noise. Where all are faint, as in a photo, the short ones are.
     sure, evidence = (np.interp(cv2.mean(spread, band)[0], _UNSURE_TO_SURE, each) for each in (_LEVEL, _EVIDENCE))
     band &= cv2.compare(spread, sure, cv2.CMP_GT)
-    # A sharp crest counts for more than a high plateau, which is only texture.
+    # A sharp ridge counts for more than a high plateau, which is only texture.
     kept = hysteresis(band, cv2.addWeighted(spread, 0.5, ridge, 2 / _GAIN, -sure), evidence)
     return _neatened(cv2.divide(ridge, cv2.dilate(ridge, None), scale=255) & kept, spread, sharp)
 
 
 def _neatened(lines: np.ndarray, spread: np.ndarray, sharp: np.ndarray) -> np.ndarray:
-    """The lines, redrawn where their crests are blunt. A picture with few of those is spared the time."""
+    """The lines, thinned and smoothed where their ridges are blunt. Skipped if few of them are."""
     if not (share := float(np.interp(cv2.mean(sharp, cv2.compare(lines, 200, cv2.CMP_GT))[0], _RAGGED, (1, 0)))):
         return lines
     neat = tiled(lambda windows, *_: redrawn(*windows)[None], [lines, spread], _TILE, _HALO)[0]
@@ -87,7 +80,7 @@ def _neatened(lines: np.ndarray, spread: np.ndarray, sharp: np.ndarray) -> np.nd
 
 
 def _with_light_lines(probability: np.ndarray, colour: np.ndarray) -> np.ndarray:
-    """A thin light line on black, such as a whisker, is one stroke, where the finder may see an edge on each side."""
+    """Makes a thin light line on black, such as a whisker, one ridge, where the detector may give two edges."""
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     rise = cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, _SQUARE)
     marks = cv2.compare(rise, _LIGHT, cv2.CMP_GT) & cv2.compare(cv2.blur(grey, (15, 15)), _DARK, cv2.CMP_LT)
@@ -95,25 +88,24 @@ def _with_light_lines(probability: np.ndarray, colour: np.ndarray) -> np.ndarray
         return probability
     ridge = cv2.GaussianBlur(rise, (5, 5), 0.8)
     near = cv2.dilate(hysteresis(marks, marks, 255 * _WHISKER), np.ones((7, 7), np.uint8))
-    return cv2.copyTo(
-        cv2.divide(ridge, cv2.max(cv2.dilate(ridge, _SQUARE), _LIGHT), scale=230), near, probability.copy()
-    )
+    lines = cv2.divide(ridge, cv2.max(cv2.dilate(ridge, _SQUARE), _LIGHT), scale=230)
+    return cv2.copyTo(lines, near, probability.copy())
 
 
 def _near_change(colour: np.ndarray) -> np.ndarray:
-    """(H, W) uint8: 0 where the picture is flat far and wide, so that whatever the finder says there is rounding."""
+    """(H, W) uint8: 0 in large flat areas, where any response of the detector is rounding noise."""
     small = cv2.resize(colour, (-(-colour.shape[1] // 2), -(-colour.shape[0] // 2)))
     change = np.maximum.reduce(cv2.split(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((13, 13), np.uint8))))
     return cv2.resize(cv2.compare(change, 2, cv2.CMP_GT), colour.shape[1::-1], interpolation=cv2.INTER_NEAREST)
 
 
 def centre_lines_for(colour: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """The guide, corrected where the picture itself leaves no doubt."""
+    """The centre lines of a probability map, corrected for light lines and flat areas in the picture."""
     return trace_ridges(_with_light_lines(probability, colour)) & _near_change(colour)
 
 
 def enlarged(probability: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """The uint8 heat at a larger (width, height), with ridges as narrow as before."""
+    """A uint8 probability map at a larger (width, height), with ridges as narrow as before."""
     smooth = cv2.GaussianBlur(probability.astype(np.float32), (0, 0), 1)
 
     def larger(plane: np.ndarray) -> np.ndarray:
@@ -128,7 +120,7 @@ def enlarged(probability: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 
 def own_weight(own_ink: np.ndarray, centre_lines: np.ndarray) -> float:
-    """How heavy the picture's median line is, 0..1. The pen presses harder where a line is heavier than this."""
+    """The weight of the picture's median line, 0..1. The renderer draws heavier lines more strongly."""
     stride = 1 + 2 * (centre_lines.size > 250_000)
     along = cv2.blur(own_ink, (7, 7))[::stride, ::stride].compress((centre_lines[::stride, ::stride] > 220).ravel())
     return float(np.median(along)) / 255 if along.size else 0.2
@@ -141,17 +133,15 @@ def inked_ridges(ink: np.ndarray, width: float, zoom: float) -> np.ndarray:
     xx, yy = (cv2.Sobel(soft, -1, x, 2 - x, ksize=1) for x in (2, 0))
     split, double_angle = cv2.cartToPolar(yy - xx, cv2.Sobel(soft, -1, 1, 1, scale=-0.5))
     curvature, (nx, ny) = (split - xx - yy) / 2, cv2.polarToCart(None, double_angle / 2)
-    # Slope over curvature overstates the distance to the top of a bell. A clean line would need 2; these are wider.
+    # Slope over curvature overstates the distance to a Gaussian's peak. It is corrected for slightly blurred lines.
     distance = np.abs(gx * nx + gy * ny) / np.maximum(curvature, 1e-4)
     distance = 2.25 * distance / (1 + np.sqrt(1 + 4 * distance**2 / spread))
-    cover = (
-        (width * zoom / 2 + 0.5 - distance).clip(0, 1) * (curvature > 0.15 * soft / spread) * (split > 0.6 * curvature)
-    )
+    is_ridge = (curvature > 0.15 * soft / spread) & (split > 0.6 * curvature)
+    cover = (width * zoom / 2 + 0.5 - distance).clip(0, 1) * is_ridge
     strength = soft * (2 * np.pi * spread) ** 0.5 / width
     band = ((cover > 0.2) & (strength > _FAINTEST_INK)).view(np.uint8)
-    kept = hysteresis(
-        band, cv2.convertScaleAbs(strength.clip(0, 1), alpha=100), 100 * _INK_EVIDENCE, round(100 * _SURE_INK)
-    )
+    percent = cv2.convertScaleAbs(strength.clip(0, 1), alpha=100)
+    kept = hysteresis(band, percent, 100 * _INK_EVIDENCE, round(100 * _SURE_INK))
     return cover * (cv2.dilate(kept, None) > 0) * (strength / _FAINTEST_INK / 1.5 - 0.45).clip(0, 1)
 
 

@@ -37,7 +37,7 @@ def _hatching(ink: np.ndarray, marks: np.ndarray, pen: float) -> Shading | None:
         return None
     if not (0.08 < (cover := ink[fields].mean()) < 0.75 and cover * fields.sum() > _LENGTH * pen**2):
         return None
-    # By frequency, since where two layers cross the slope of the ink follows neither.
+    # The angles are read from the spectrum, because where two layers cross the gradient follows neither.
     power = abs(np.fft.rfft2((ink - cover) * fields)) ** 2
     waves = np.fft.rfftfreq(ink.shape[1]) + 1j * np.fft.fftfreq(len(ink))[:, None]
     power *= abs(waves) > 1 / (12 * pen)
@@ -61,7 +61,7 @@ def shading_of(ink: np.ndarray, pen: float) -> Shading | None:
 
 
 def _lines(shape: tuple[int, ...], angle: float, spacing: float, pen: float) -> np.ndarray:
-    """Uint8 ink: parallel strokes that waver and swell a little, as a hand's do."""
+    """Uint8 ink: parallel strokes that vary a little in position and width, as drawn ones do."""
     rough = paper_texture(0, 0, (shape[0] // 40 + 2, shape[1] // 40 + 2)).astype(np.float32) / 40 - 3.2
     waver = cv2.resize(rough, None, fx=40, fy=40, interpolation=cv2.INTER_CUBIC)[: shape[0], : shape[1]]
     y, x = (np.arange(side, dtype=np.float32) / np.float32(spacing) for side in shape[:2])
@@ -71,11 +71,10 @@ def _lines(shape: tuple[int, ...], angle: float, spacing: float, pen: float) -> 
 
 
 def _dots(shade: np.ndarray, spacing: float, pen: float) -> np.ndarray:
-    """Uint8 ink: dots on a shaken grid, more of them where the shade is deep."""
+    """Uint8 ink: dots on a jittered grid, more of them where the shade is deep."""
     cells = tuple(int(side / spacing) + 1 for side in shade.shape)
-    across, down, luck = (
-        paper_texture(97 * n, 211 * n, (2 * cells[0], 2 * cells[1]))[::2, ::2] / 40 - 3.2 for n in range(3)
-    )
+    size = (2 * cells[0], 2 * cells[1])
+    across, down, luck = (paper_texture(97 * n, 211 * n, size)[::2, ::2] / 40 - 3.2 for n in range(3))
     y, x = (np.indices(cells) + 0.5 + 0.22 * np.stack([down, across])) * spacing
     there = shade[y.astype(int).clip(0, shade.shape[0] - 1), x.astype(int).clip(0, shade.shape[1] - 1)]
     kept, ink = (there > 0) & (luck < there / 80 - 1.3), np.zeros_like(shade)
@@ -84,13 +83,12 @@ def _dots(shade: np.ndarray, spacing: float, pen: float) -> np.ndarray:
     return ink
 
 
-def shaded(ink: np.ndarray, probabilities: np.ndarray, colour: np.ndarray, shading: Shading, pen: float) -> np.ndarray:
-    """The uint8 ink with its shading. `odds` are the finder's, that a place is a dark area of a figure."""
+def shaded(ink: np.ndarray, probability: np.ndarray, colour: np.ndarray, shading: Shading, pen: float) -> np.ndarray:
+    """The uint8 ink with its shading. `probability` is the map of a figure's dark areas."""
     grey = cv2.medianBlur(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 5)
     side = 2 * round(2 * pen) + 3
-    area = cv2.morphologyEx(
-        cv2.compare(cv2.blur(probabilities, (5, 5)), 70, cv2.CMP_GT), cv2.MORPH_OPEN, np.ones((side, side))
-    )
+    dark = cv2.compare(cv2.blur(probability, (5, 5)), 70, cv2.CMP_GT)
+    area = cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((side, side)))
     shade = cv2.max(cv2.addWeighted(grey, -1.7, grey, 0, 310), 60) & area
     spacing = max(shading.spacing * pen, 3.5)
     if not shading.angles:

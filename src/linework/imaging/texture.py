@@ -16,6 +16,6 @@ def _paper_tile() -> np.ndarray:
 
 
 def paper_texture(top: int, left: int, shape: tuple[int, ...]) -> np.ndarray:
-    """A window on the paper's grain, uint8 with mean 128 and spread 40. It depends on position alone."""
+    """A window on the paper texture, uint8 with mean 128 and spread 40. It depends only on position."""
     rolled = np.roll(_paper_tile(), (-top, -left), (0, 1))
     return np.tile(rolled, (-(-shape[0] // _TILE_SIDE), -(-shape[1] // _TILE_SIDE)))[: shape[0], : shape[1]]

@@ -1,6 +1,6 @@
-"""Goes over a ragged guide as an inker would: one smooth line for each stroke, carried across small gaps.
+"""Thins ragged centre lines to one smooth line for each stroke, and bridges small gaps.
 
-It keeps to OpenCV, since loading scikit-image for its thinning would take longer than a whole drawing.
+It uses only OpenCV, because importing scikit-image for its thinning would take longer than a whole drawing.
 """
 
 import cv2
@@ -12,9 +12,9 @@ _RING = np.arange(256)[:, None] >> np.arange(8) & 1 > 0
 _ARMS = (~_RING[:, ::2] & (_RING[:, 1::2] | np.roll(_RING[:, ::2], -1, axis=1))).sum(axis=1)  # strokes that leave it
 
 _THINNINGS, _SMOOTHINGS = 4, 14
-_SPUR = 5  # an end this near a junction is only a burr
+_SPUR = 5  # an end this near a junction is an artefact of thinning
 _REACH = 13  # how far an end may be carried on
-_LEAST_TO_END, _LEAST_TO_SIDE = 16, 62  # the least on the way; joining every side would make a net of hair
+_LEAST_TO_END, _LEAST_TO_SIDE = 16, 62  # least probability on a bridge; lower would turn hair into a net
 _TURNS = np.exp(1j * np.radians([0, -16, 16]))
 
 
@@ -39,7 +39,7 @@ def _pixels(plane: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """Points from each end straight on to a stroke just ahead, unless the heat rules one out between."""
+    """Points from each end straight on to a stroke just ahead, unless the probability between is too low."""
     headings = (tips - behind) / (abs(tips - behind) + 1e-6)
     rays = tips[:, None, None] + (headings[:, None] * _TURNS)[..., None] * np.arange(3, _REACH + 1)
     ends = np.zeros_like(skeleton)
@@ -60,7 +60,7 @@ def redrawn(centre_lines: np.ndarray, probability: np.ndarray) -> np.ndarray:
     skeleton = cv2.threshold(cv2.GaussianBlur(centre_lines, (3, 3), 0.65), 95, 1, cv2.THRESH_BINARY)[1]
     for survivors in _PASSES * _THINNINGS:
         skeleton &= cv2.LUT(_neighbourhoods(skeleton), survivors)
-    # A walk round the skeleton goes along each stroke and back, which puts its points in order.
+    # A contour of the skeleton runs along each stroke and back, which puts its points in order.
     if not (walks := cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]):
         return skeleton
     x, y = np.concatenate(walks)[:, 0].T

@@ -1,4 +1,4 @@
-"""Holds a drawing to its reference's tone and grain, and keeps a broad pen from clotting."""
+"""Matches a drawing to its reference's tone and grain, and keeps broad strokes from merging."""
 
 import cv2
 import numpy as np
@@ -7,21 +7,20 @@ from linework.imaging.components import hysteresis
 from linework.imaging.texture import paper_texture
 
 _BROAD = (2.8, 3.4)  # in working pixels
-_SLACK = 0.06  # how far the picture's own hand may show
+_SLACK = 0.06  # how far the tone may differ from the reference's
 
 
 def grained(ink: np.ndarray, grain: float) -> np.ndarray:
-    """The uint8 ink, catching on the paper's tooth. `grain` is the spread that this gives, as a share of the tone."""
+    """The uint8 ink, modulated by the paper texture. `grain` is the resulting spread, as a share of the tone."""
     if not grain:
         return ink
-    catch = cv2.convertScaleAbs(
-        paper_texture(0, 0, ink.shape), alpha=grain * 128 / 40, beta=128 * (1 - grain * 128 / 40)
-    )
+    gain = grain * 128 / 40
+    catch = cv2.convertScaleAbs(paper_texture(0, 0, ink.shape), alpha=gain, beta=128 * (1 - gain))
     return cv2.multiply(ink, catch, scale=1 / 128)
 
 
 def toned(ink: np.ndarray, drawn: float, tone: float) -> np.ndarray:
-    """The uint8 ink, with its median stroke levelled from the tone drawn towards this one. Paper and black stay."""
+    """The uint8 ink, with its median stroke moved from the `drawn` tone towards `tone`. Paper and black stay."""
     drawn = min(drawn, 0.99)
     wanted = np.clip(drawn, tone * (1 - _SLACK), tone * (1 + _SLACK))
     return cv2.LUT(ink, np.rint(np.interp(np.arange(256) / 255, (0, drawn, 1), (0, wanted, 1)) * 255).astype(np.uint8))
@@ -31,9 +30,8 @@ def unclotted(ink: np.ndarray, centre_lines: np.ndarray, width: float) -> np.nda
     """The uint8 ink of a broad pen, thinned where strokes run close so that paper shows between them."""
     if not (strength := float(np.interp(width, _BROAD, (0, 1)))):
         return ink
-    away = cv2.GaussianBlur(
-        cv2.distanceTransform(cv2.compare(centre_lines, 150, cv2.CMP_LT), cv2.DIST_L2, 3), (3, 3), 0
-    )
+    paper = cv2.compare(centre_lines, 150, cv2.CMP_LT)
+    away = cv2.GaussianBlur(cv2.distanceTransform(paper, cv2.DIST_L2, 3), (3, 3), 0)
     # Beside a lone stroke the distance keeps growing; between two it peaks at half the gap.
     room = cv2.dilate(away, np.ones((2 * round(0.6 * width) + 1,) * 2, np.uint8))
     cover = cv2.addWeighted(room, 0.55 * 255, away, -255, 190, dtype=cv2.CV_8U)

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from PIL import Image
 
 from linework.errors import LineworkError
-from linework.io.layer import Layer
+from linework.io.raster import Layer
 
 
 def _png(image: Image.Image) -> bytes:

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from linework.errors import LineworkError
-from linework.io.layer import Layer
+from linework.io.raster import Layer
 from linework.io.stamp import xmp
 
 LONGEST_SIDE = 30_000

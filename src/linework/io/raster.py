@@ -4,7 +4,7 @@ import io
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image, PngImagePlugin
 
@@ -45,3 +45,9 @@ def write(image: Image.Image, path: Path, overwrite: bool, origin: str = UNKNOWN
     image.save(encoded := io.BytesIO(), format_, **_options(format_, stamp(origin), image.info.get("dpi")))
     with atomic(path, overwrite) as file:
         file.write(encoded.getbuffer())
+
+
+class Layer(NamedTuple):
+    name: str
+    image: Image.Image
+    visible: bool = True

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,22 +17,13 @@ from linework.io import openraster, psd
 
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 
+Sources = Source | Sequence[Source] | None
+Dpi = tuple[float, float] | None
 MAX_MEGAPIXELS = 175
-_FORMATS = {
-    "PNG": ".png",
-    "JPEG": ".jpg .jpeg .jpe .jfif",
-    "WEBP": ".webp",
-    "AVIF": ".avif",
-    "HEIF": ".heic .heif .hif",
-    "TIFF": ".tif .tiff",
-    "BMP": ".bmp",
-    "GIF": ".gif",
-    "PPM": ".ppm .pgm .pbm .pnm",
-    "JPEG2000": ".jp2",
-    "TGA": ".tga",
-}
+_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000", "TGA")
+_FLAT = "png jpg jpeg jpe jfif webp avif heic heif hif tif tiff bmp gif ppm pgm pbm pnm jp2 tga"
 _LAYERED = {".psd": psd.merged, ".psb": psd.merged, ".ora": openraster.merged}
-_SUFFIXES = frozenset([*" ".join(_FORMATS.values()).split(), *_LAYERED])
+_SUFFIXES = frozenset([*(f".{name}" for name in _FLAT.split()), *_LAYERED])
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 
 pillow_heif.register_heif_opener()
@@ -41,7 +33,7 @@ pillow_heif.register_heif_opener()
 class Picture:
     colour: np.ndarray  # (H, W, 3) uint8, meaningless where alpha is 0
     alpha: np.ndarray | None = None  # (H, W) uint8
-    dpi: tuple[float, float] | None = None
+    dpi: Dpi = None
 
     def on(self, paper: int = 255) -> np.ndarray:
         """(H, W, 3) uint8: the picture laid on paper of one grey level."""
@@ -72,7 +64,7 @@ def read(source: Source) -> Picture:
             raise LineworkError("the file is empty")
         if merged := _LAYERED.get(Path(source).suffix.lower()):
             return _from_image(merged(Path(source), check_size))
-        with Image.open(source, formats=list(_FORMATS)) as image:
+        with Image.open(source, formats=_FORMATS) as image:
             return _from_image(image)
     except LineworkError as error:
         cause = str(error)
@@ -133,7 +125,7 @@ def _from_image(image: Image.Image) -> Picture:
     return Picture(np.asarray(_srgb(image, profile)), alpha, dpi)
 
 
-def _dpi(image: Image.Image) -> tuple[float, float] | None:
+def _dpi(image: Image.Image) -> Dpi:
     x, y = (float(value) for value in image.info.get("dpi", (0, 0)))
     if not (math.isfinite(x + y) and min(x, y) > 1):
         return None
@@ -150,3 +142,22 @@ def _srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         except ImageCms.PyCMSError:
             pass  # Viewers ignore a profile that is broken or meant for another colour mode.
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """The files and folders below one, in order, without hidden ones or those that macOS adds to an archive.
+
+    Links are followed, except back up the tree.
+    """
+    above |= {folder.resolve()}
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if not path.name.startswith((".", "__MACOSX")):
+            yield path
+            if path.is_dir() and path.resolve() not in above:
+                yield from walk(path, above)
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    if not (found := [path for path in walk(folder) if is_picture_name(path) and not path.is_dir()]):
+        raise LineworkError(f"{folder}: no pictures found")
+    return found

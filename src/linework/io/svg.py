@@ -7,6 +7,7 @@ import numpy as np
 from linework.controls import Background, Svg
 from linework.imaging.measuring import sampled
 from linework.imaging.resizing import resized
+from linework.io.reading import Dpi
 from linework.io.vectors.curves import Curve
 from linework.io.vectors.shapes import shapes
 from linework.io.vectors.strokes import strokes
@@ -38,14 +39,7 @@ def _fill(root: Element, label: str, ink: np.ndarray, colour: str, scale: np.nda
         _add(group, "".join(_path(ring, scale) for ring in shape.rings), "fill", shape.tone, {})
 
 
-def document(
-    lines: np.ndarray,
-    solids: np.ndarray,
-    background: Background,
-    dpi: tuple[float, float] | None,
-    kind: Svg,
-    stamp: str,
-) -> bytes:
+def document(lines: np.ndarray, solids: np.ndarray, background: Background, dpi: Dpi, kind: Svg, stamp: str) -> bytes:
     """The user unit is the picture's pixel."""
     height, width = lines.shape
     size = {"width": str(width), "height": str(height)}
@@ -69,12 +63,7 @@ def document(
         pen = {"fill": "none", "stroke": colour, "stroke-linecap": "round", "stroke-linejoin": "round"}
         group = _layer(root, "Lines", pen)
         for stroke in strokes(lines):
-            _add(
-                group,
-                _path(stroke.curve, scale),
-                "stroke",
-                stroke.tone,
-                {"stroke-width": f"{stroke.width * scale.mean():.2f}"},
-            )
+            weight = {"stroke-width": f"{stroke.width * scale.mean():.2f}"}
+            _add(group, _path(stroke.curve, scale), "stroke", stroke.tone, weight)
     indent(root)
     return tostring(root, "utf-8", xml_declaration=True)

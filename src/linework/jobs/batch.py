@@ -15,8 +15,8 @@ from linework.io.stamp import origin, origin_of
 from linework.jobs import video
 from linework.jobs.planning import Plan, Task
 from linework.jobs.threads import in_order
+from linework.jobs.video import frames_in
 from linework.jobs.video.clips import Options, Watch, draw_clip
-from linework.jobs.video.frames import frames_in
 
 _WORKERS = 2  # one draws while the other writes its drawing and reads the next picture
 
@@ -29,9 +29,7 @@ class Outcome:
     lost_sound: bool = False
 
 
-def run(
-    plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambda frames, _: frames
-) -> Iterator[Outcome]:
+def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambda each, _: each) -> Iterator[Outcome]:
     """One outcome for each task. A bad picture does not stop the others."""
     for format_ in {task.format for task in plan.tasks}:
         if format_ not in video.FORMATS:

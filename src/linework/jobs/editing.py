@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,9 +18,8 @@ from linework.drawing import on_background
 from linework.errors import LineworkError, NoFaceError
 from linework.extractor import Extractor
 from linework.io.atomic import atomic, refuse_existing
-from linework.io.folders import pictures_in
 from linework.io.raster import check_format, write
-from linework.io.reading import read
+from linework.io.reading import pictures_in, read
 from linework.jobs.planning import refuse_inputs
 from linework.pipelines.portrait.pipeline import Sketches
 from linework.pipelines.portrait.stylegan import StyleGanPipeline
@@ -61,9 +61,8 @@ def _mean_latent(pipeline: StyleGanPipeline, folder: Path, say: Say) -> Tensor:
 
 
 def _named_step(pipeline: StyleGanPipeline, edit: Edit) -> Tensor:
-    known = pipeline.directions | (
-        read_directions(edit.directions, pipeline.prior.synthesis) if edit.directions else {}
-    )
+    given = read_directions(edit.directions, pipeline.prior.synthesis) if edit.directions else {}
+    known = pipeline.directions | (given)
     if missing := sorted(edit.amounts.keys() - known.keys()):
         advice = f"choose from {', '.join(sorted(known))}" if known else "give a file of them with --directions"
         raise LineworkError(f"no direction named {missing[0]}; {advice}")
@@ -89,16 +88,8 @@ def _check(photo: Path, edit: Edit, outputs: Outputs, extractor: Extractor, styl
 def _write_frames(frames: list[np.ndarray], dpi: tuple[float, float] | None, outputs: Outputs) -> None:
     if len(frames) > 1 and (format_ := _ANIMATIONS.get(outputs.drawing.suffix.lower())):
         first, *rest = map(Image.fromarray, frames + frames[-2:0:-1])  # there and back, so that it loops
-        first.save(
-            packed := io.BytesIO(),
-            format_,
-            save_all=True,
-            append_images=rest,
-            duration=_FRAME_MS,
-            loop=0,
-            lossless=True,
-            disposal=2,
-        )
+        options: dict[str, Any] = {"duration": _FRAME_MS, "loop": 0, "lossless": True, "disposal": 2}
+        first.save(packed := io.BytesIO(), format_, save_all=True, append_images=rest, **options)
         with atomic(outputs.drawing, outputs.overwrite) as file:
             file.write(packed.getbuffer())
         return
@@ -132,13 +123,8 @@ def edit_portrait(photo: Path, extractor: Extractor, style: Path, edit: Edit, ou
         frames.append(on_background(pipeline.finish(rendering).ink, extractor.controls.background))
     _write_frames(frames, picture.dpi, outputs)
     if outputs.reconstruction:  # a row for each face: its window, what the generator makes of it, and the edit
-        rows = [
-            np.hstack(
-                [
-                    pipeline.framing.cut(colour, face, pipeline.prior.side),
-                    *(pipeline.made(w)[1] for w in (latent, latent + step)),
-                ]
-            )
-            for face, latent in zip(faces, latents, strict=True)
-        ]
+        rows = []
+        for face, latent in zip(faces, latents, strict=True):
+            window = pipeline.framing.cut(colour, face, pipeline.prior.side)
+            rows.append(np.hstack([window, pipeline.made(latent)[1], pipeline.made(latent + step)[1]]))
         write(Image.fromarray(np.vstack(rows)), outputs.reconstruction, outputs.overwrite)

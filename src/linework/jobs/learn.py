@@ -28,9 +28,8 @@ from linework.runtime.model import Device, Model
 from linework.style.cleaning import clean
 from linework.style.reference import Reference
 from linework.style.style import Style
-from linework.training.clock import Clock
 from linework.training.data.pairs import Files, Pair, Say, manageable, pairs_in, read_pairs
-from linework.training.finetuning import FEWEST, MOST, FineTuningConfig, learn_freehand
+from linework.training.finetuning import FEWEST, MOST, Clock, FineTuningConfig, learn_freehand
 from linework.training.loop import Report, accelerator_for
 from linework.training.portrait.config import PortraitSettings
 from linework.training.portrait.finetuning import learn_portrait
@@ -55,9 +54,8 @@ FREEHAND = LearningMethod(learn_freehand, minutes=5, steps_a_minute=200, finishi
 
 
 def portrait_method(settings: PortraitSettings) -> LearningMethod:
-    return LearningMethod(
-        partial(learn_portrait, settings), minutes=15, steps_a_minute=60, finishing=120, settings=settings
-    )
+    fit = partial(learn_portrait, settings)
+    return LearningMethod(fit, minutes=15, steps_a_minute=60, finishing=120, settings=settings)
 
 
 @dataclass(frozen=True)
@@ -151,9 +149,8 @@ def learn(
     held = held_back(len(pairs))
     training = [pair for index, pair in enumerate(pairs) if index not in held]
     scored = [pairs[index] for index in held] or training[:_MOST_SCORED]
-    where = (
-        f"{len(scored)} pairs kept back" if held else f"the pairs learned from (none is kept back below {_HOLD_FROM})"
-    )
+    unheld = f"the pairs learned from (none is kept back below {_HOLD_FROM})"
+    where = f"{len(scored)} pairs kept back" if held else unheld
 
     accelerator = accelerator_for(device)
     with clock.stopped():  # it may be a download

@@ -9,8 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from linework.errors import LineworkError
-from linework.io.folders import walk
-from linework.io.reading import is_picture_name
+from linework.io.reading import is_picture_name, walk
 from linework.io.stamp import origin_of
 from linework.jobs import video
 
@@ -64,9 +63,8 @@ def sources_in(
     originals = [path for path in found if origin_of(path) is None] or found
     real_out = out.resolve()
     inside = not folder.resolve().is_relative_to(real_out)
-    skipped = {
-        each for each in {path.parent for path in originals} if inside and each.resolve().is_relative_to(real_out)
-    }
+    parents = {path.parent for path in originals}
+    skipped = {each for each in parents if inside and each.resolve().is_relative_to(real_out)}
     return [path for path in originals if path.parent not in skipped], originals, set(found) - set(originals)
 
 
@@ -161,14 +159,11 @@ def plan(
     kept = [*inputs, *protected]
 
     if place and names_a_file and (single or (len(inputs) == 1 and place.suffix[1:].lower() in video.FORMATS)):
-        refuse_inputs(
-            [place], [*kept, *(path for folder in folders for path in folder.iterdir() if is_picture_name(path))]
-        )
+        pictures = (path for folder in folders for path in folder.iterdir() if is_picture_name(path))
+        refuse_inputs([place], [*kept, *pictures])
         return Plan([_named_task(inputs[0], place, format_)], True, kept)
-    if place and (
-        place.is_file()
-        or (names_a_file and (is_picture_name(place) or video.is_video_name(place) or place.suffix in _OTHER_FORMATS))
-    ):
+    has_format = place and (is_picture_name(place) or video.is_video_name(place) or place.suffix in _OTHER_FORMATS)
+    if place and (place.is_file() or (names_a_file and has_format)):
         raise LineworkError(f"{place}: the output must be a folder here")
 
     tasks: list[Task] = []

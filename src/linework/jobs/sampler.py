@@ -43,9 +43,6 @@ def sampler(source: Source, device: Device = "auto") -> Image.Image:
 def contact_sheet(rows: Sequence[Sequence[Image.Image]], captions: Sequence[str], side: int = 480) -> Image.Image:
     """Each picture is fitted into a square, above its column's caption."""
     fitted = partial(ImageOps.pad, size=(side, side), method=Image.Resampling.LANCZOS, color="gainsboro")
-    panels = [
-        (captions[column], fitted(picture.convert("RGB")), column, row)
-        for row, pictures in enumerate(rows)
-        for column, picture in enumerate(pictures)
-    ]
+    cells = ((image, column, row) for row, images in enumerate(rows) for column, image in enumerate(images))
+    panels = [(captions[column], fitted(image.convert("RGB")), column, row) for image, column, row in cells]
     return _sheet(panels, "gainsboro")

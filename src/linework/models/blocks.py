@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+_REDUCTION = 16
+
 
 class Conv(nn.Module):
     """A size-keeping (or halving) convolution whose weight is a matrix, as the Muon optimiser needs."""
@@ -54,3 +56,23 @@ def normed(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, leak: fl
     activation = nn.LeakyReLU(leak, inplace=True) if leak else nn.ReLU(inplace=True)
     # Behind a norm the weights' size sets only how fast Adam turns them; this is about the usual 0.02.
     return nn.Sequential(Conv(inputs, outputs, kernel, stride, gain=0.5), nn.BatchNorm2d(outputs), activation)
+
+
+class Cbam(nn.Module):
+    """CBAM (Woo et al., 2018), which does not tile. Gives the weighted features and the (B, 1, H, W) spatial map."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        hidden = max(2, channels // _REDUCTION)
+        self.channel = nn.Sequential(Conv(channels, hidden, 1), nn.ReLU(), Conv(hidden, channels, 1, gain=0.1))
+        self.spatial = Conv(2, 1, gain=0.1)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        # These forms of pooling are the ones that are quick, forwards and backwards, with channels last.
+        whole = (x.shape[2], x.shape[3])
+        average, peak = functional.avg_pool2d(x, whole), functional.max_pool2d(x, whole)
+        x = x * (self.channel(average) + self.channel(peak)).sigmoid()
+        cells = x.permute(0, 2, 3, 1)
+        mean = cells @ cells.new_full([x.shape[1]], 1 / x.shape[1])
+        where = self.spatial(torch.stack([mean, cells.max(3).values], dim=1)).sigmoid()
+        return x * where, where

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.models.blocks import Conv, Residual, Rise, halving
-from linework.runtime.inputs import THUMBNAIL_PLANES
+from linework.runtime.inputs import THUMBNAIL_SHAPE
 
 CONTEXT = 16
 
@@ -15,7 +15,7 @@ class ContextEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.look = halving(THUMBNAIL_PLANES, 16, 32, 32)
+        self.look = halving(THUMBNAIL_SHAPE[0], 16, 32, 32)
         self.code = Conv(32, CONTEXT, 1)
 
     def forward(self, thumbnails: Tensor) -> Tensor:

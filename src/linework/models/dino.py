@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from timm.models.vision_transformer import VisionTransformer
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from linework.errors import LineworkError
@@ -34,6 +34,9 @@ _PARTS = {
 class Dino(VisionTransformer):
     """timm's transformer, giving one feature for each GRID cell of a picture."""
 
+    cls_token: nn.Parameter
+    pos_embed: nn.Parameter
+
     def __init__(self, width: int, depth: int, heads: int, side: int) -> None:
         shape: dict[str, Any] = {"embed_dim": width, "depth": depth, "num_heads": heads, "num_classes": 0}
         super().__init__(side * _PATCH, _PATCH, init_values=1.0, final_norm=False, weight_init="skip", **shape)
@@ -56,7 +59,7 @@ class Dino(VisionTransformer):
             raise LineworkError(f"{folder}: expected the config.json and model.safetensors of {HUB_NAME}") from None
         return dino
 
-    def forward(self, picture: Tensor, thirds: int = 3) -> Tensor:
+    def forward(self, picture: Tensor, thirds: int = 3) -> Tensor:  # type: ignore[override]
         """(B, 3, H, W) in 0..255 to (B, thirds x width, rows, columns): the state after each third of the blocks."""
         rows, columns = picture.shape[2] // GRID, picture.shape[3] // GRID
         x = (picture - picture.new_tensor(_MEAN)[:, None, None]) / picture.new_tensor(_SPREAD)[:, None, None]

@@ -1,7 +1,8 @@
-"""The perceptual loss: L1 between VGG16 activations."""
+"""Perceptual losses: L1 between VGG16 activations, LPIPS, and CLIP."""
 
 import warnings
 from functools import cache
+from typing import Any
 
 import lpips
 import numpy as np
@@ -12,6 +13,8 @@ from torch.nn import functional
 
 from linework.models.loading import fetching
 
+_MODEL, _WEIGHTS = "vit_base_patch32_clip_224.openai", {"hf_hub_filename": "open_clip_model.safetensors"}
+_BLOCKS, _PATCH, _LARGEST = 4, 32, 224
 RELUS = (3, 8, 15, 22, 29)  # the last activation at each of VGG's five scales
 
 
@@ -58,9 +61,7 @@ class Lpips:
 
     def __call__(self, a: Tensor, b: Tensor, weight: Tensor | None = None) -> Tensor:
         """(B,) distances between (B, 1 or 3, H, W) pictures in 0..1. `weight` is a (B, 1, H, W) map of what matters."""
-        scaled = (
-            self._model.scaling_layer(2 * each - 1).contiguous(memory_format=torch.channels_last) for each in (a, b)
-        )
+        scaled = (self._model.scaling_layer(2 * x - 1).contiguous(memory_format=torch.channels_last) for x in (a, b))
         distances = []
         for ours, theirs, mix in zip(*map(self._model.net, scaled), self._model.lins, strict=True):
             miss = mix((_unit(ours) - _unit(theirs)).square()).float()
@@ -78,3 +79,27 @@ class Lpips:
 @cache
 def shared_lpips(device: torch.device) -> Lpips:
     return Lpips(device)
+
+
+class Clip:
+    """The loss on an early block, which keeps positions. Not a module, so that it stays out of checkpoints."""
+
+    def __init__(self, device: torch.device, crop: int) -> None:
+        self._side = max(_PATCH, min(crop, _LARGEST))
+        with fetching(f"timm/{_MODEL}"):
+            options: Any = {"img_size": self._side, "act_layer": "quick_gelu", "pretrained_cfg_overlay": _WEIGHTS}
+            model: Any = timm.create_model(_MODEL, pretrained=True, **options)
+        model.blocks = model.blocks[:_BLOCKS]
+        # The same patches for a grey picture, as a matrix product: torch is very slow to go back through the original.
+        patches = nn.Conv2d(_PATCH**2, model.embed_dim, 1, bias=False)
+        patches.weight.data = model.patch_embed.proj.weight.sum(1).flatten(1)[..., None, None]
+        model.patch_embed.proj = nn.Sequential(nn.PixelUnshuffle(_PATCH), patches)
+        self._model = model.requires_grad_(False).eval().to(device)
+
+    def __call__(self, ink: Tensor, truth: Tensor) -> Tensor:
+        """Both (B, 1, H, W) in 0..1."""
+        if torch.is_autocast_enabled(ink.device.type):  # once, where autocast would convert the weights at every call
+            self._model.to(torch.get_autocast_dtype(ink.device.type))
+        pages = (2 - 3.7 * functional.interpolate(each, self._side, mode="area") for each in (ink, truth))
+        ours, theirs = (self._model.forward_features(page).float() for page in pages)
+        return 1 - functional.cosine_similarity(ours, theirs, dim=2).mean()

@@ -13,9 +13,7 @@ SCALE_SUFFIX = ".scale"
 def quantised_weight(weight: Tensor, most: int = 127) -> tuple[Tensor, Tensor]:
     """Int8 steps, and their size along whichever axis loses least."""
     axes = [axis for axis, length in enumerate(weight.shape) if length * 32 <= weight.numel()]
-    scales = (
-        weight.abs().amax([other for other in range(weight.ndim) if other != axis], keepdim=True) for axis in axes
-    )
+    scales = (weight.abs().amax([each for each in range(weight.ndim) if each != axis], keepdim=True) for axis in axes)
     scale = min(scales, key=lambda each: float(each.square().mean()), default=weight.abs().max()) / most + 1e-12
     return (weight / scale).round().to(torch.int8).contiguous(), scale.contiguous()
 
@@ -23,18 +21,13 @@ def quantised_weight(weight: Tensor, most: int = 127) -> tuple[Tensor, Tensor]:
 def pack_weights(weights: Mapping[str, Tensor], most: int) -> bytes:
     small: dict[str, Tensor] = {}
     for name, weight in ((name, each.detach().cpu().contiguous()) for name, each in weights.items()):
-        small |= (
-            dict(zip((name, name + SCALE_SUFFIX), quantised_weight(weight, most), strict=True))
-            if weight.numel() >= LARGE_WEIGHT
-            else {name: weight}
-        )
+        small[name] = weight
+        if weight.numel() >= LARGE_WEIGHT:
+            small[name], small[name + SCALE_SUFFIX] = quantised_weight(weight, most)
     return save(small)
 
 
 def unpack_weights(packed: bytes) -> dict[str, Tensor]:
     small = load(packed)
-    return {
-        name: each * small[name + SCALE_SUFFIX] if name + SCALE_SUFFIX in small else each
-        for name, each in small.items()
-        if not name.endswith(SCALE_SUFFIX)
-    }
+    scales = {name: small.pop(name + SCALE_SUFFIX) for name in list(small) if name + SCALE_SUFFIX in small}
+    return small | {name: small[name] * scale for name, scale in scales.items()}

@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from linework.models.attention import Cbam
-from linework.models.blocks import Conv, normed
+from linework.models.blocks import Cbam, Conv, normed
 from linework.runtime.inputs import ATTENTION_PLACES, Attention
 
 _PLACES = {"all": ATTENTION_PLACES, "correspondence": ATTENTION_PLACES[2:], "none": ()}
@@ -13,18 +12,14 @@ _PLACES = {"all": ATTENTION_PLACES, "correspondence": ATTENTION_PLACES[2:], "non
 class Generator(nn.Module):
     def __init__(self, attention: Attention = "all") -> None:
         super().__init__()
-        self.encoders = nn.ModuleDict(
-            {name: nn.Sequential(normed(1, 32, 7), normed(32, 64, 4, stride=2)) for name in ATTENTION_PLACES[:2]}
-        )
-        self.attention = nn.ModuleDict(
-            {name: Cbam(64 if name in self.encoders else 128) for name in _PLACES[attention]}
-        )
+        encoders = {name: nn.Sequential(normed(1, 32, 7), normed(32, 64, 4, stride=2)) for name in ATTENTION_PLACES[:2]}
+        self.encoders = nn.ModuleDict(encoders)
+        self.attention = nn.ModuleDict({name: Cbam(64 if name in encoders else 128) for name in _PLACES[attention]})
         self.blocks = nn.ModuleList(
             nn.Sequential(normed(128, 128), Conv(128, 128), nn.BatchNorm2d(128)) for _ in range(4)
         )
-        self.decoder = nn.Sequential(
-            normed(256, 256), normed(256, 128), nn.Upsample(scale_factor=2), normed(128, 32), Conv(32, 1, 7, gain=0.2)
-        )
+        coarse = normed(256, 256), normed(256, 128)
+        self.decoder = nn.Sequential(*coarse, nn.Upsample(scale_factor=2), normed(128, 32), Conv(32, 1, 7, gain=0.2))
 
     def forward(self, picture: Tensor, reference: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         """The drawing, and the half-size spatial map of each CBAM by its place. Inputs are (B, 1, H, W)."""
@@ -46,11 +41,6 @@ class Discriminator(nn.Sequential):
     """A 70 px PatchGAN: the picture and a drawing of it, as two channels, to a logit for each patch."""
 
     def __init__(self) -> None:
-        super().__init__(
-            Conv(2, 64, 4, stride=2),
-            nn.LeakyReLU(0.2),
-            normed(64, 128, 4, stride=2, leak=0.2),
-            normed(128, 256, 4, stride=2, leak=0.2),
-            normed(256, 512, 4, leak=0.2),
-            Conv(512, 1, 4, gain=0.2),
-        )
+        super().__init__(Conv(2, 64, 4, stride=2), nn.LeakyReLU(0.2))
+        self.extend(normed(width, 2 * width, 4, stride, leak=0.2) for width, stride in ((64, 2), (128, 2), (256, 1)))
+        self.append(Conv(512, 1, 4, gain=0.2))

@@ -22,9 +22,8 @@ class ReferenceEncoder(nn.Module):
         # Only cells with a stroke's edge count: neither bare paper nor solid black says anything about the pen.
         cover = functional.avg_pool2d(ink, 8)
         attention = (cover * 12).clamp(max=1) * ((0.85 - cover) * 8).clamp(0, 1)
-        pooled = (self.look(ink * 4) * attention).sum((2, 3), keepdim=True) / (
-            attention.sum((2, 3), keepdim=True) + 0.1
-        )
+        total = attention.sum((2, 3), keepdim=True) + 0.1
+        pooled = (self.look(ink * 4) * attention).sum((2, 3), keepdim=True) / (total)
         return self.code(pooled)
 
 

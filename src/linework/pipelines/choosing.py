@@ -1,6 +1,6 @@
 """Picks the pipeline that a model's descriptor names."""
 
-from collections.abc import Callable
+from typing import Any
 
 from linework.controls import Controls
 from linework.errors import LineworkError, needing
@@ -11,11 +11,7 @@ from linework.pipelines.stages import AnyPipeline
 from linework.runtime.model import Device
 from linework.style.style import Style
 
-_PIPELINES: dict[str, Callable[[Style, Controls, Device, int], AnyPipeline]] = {
-    "reference": ReferencePipeline,
-    "direct": DirectPipeline,
-    "portrait": PortraitPipeline,
-}
+_PIPELINES: dict[str, Any] = {"reference": ReferencePipeline, "direct": DirectPipeline, "portrait": PortraitPipeline}
 
 
 def pipeline_for(style: Style, controls: Controls, device: Device, tile: int) -> AnyPipeline:

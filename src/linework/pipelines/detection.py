@@ -32,9 +32,8 @@ def detect(setup: Setup, colour: np.ndarray, region: Region | None) -> Detection
     if "steering" not in setup.style.model.graphs or colour[box].size > 3 * _MOST_KEPT_PIXELS:
         return Detection(colour, box, context, ())
     windows = tile_windows(colour[box], setup.tile, _HALO)
-    return Detection(
-        colour, box, context, tuple(setup.run("finder", picture=each, context=context) for each in windows)
-    )
+    logits = tuple(setup.run("finder", picture=each, context=context) for each in windows)
+    return Detection(colour, box, context, logits)
 
 
 def probability_maps(setup: Setup, detection: Detection, detail: float, fill: float) -> list[np.ndarray]:

@@ -46,9 +46,6 @@ class DirectPipeline(Setup):
         detection = detect(self, resized(colour, zoom), region)
         return InkMap(probability_maps(self, detection, *NEUTRAL_CONTROLS)[2], colour.shape)
 
-    def condition(self, analysis: Marks | InkMap) -> Marks | InkMap:
-        return analysis
-
     def trace(self, maps: Marks | InkMap) -> Marks:
         if isinstance(maps, Marks):
             return maps

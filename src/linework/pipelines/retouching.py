@@ -1,4 +1,4 @@
-"""The controls, for a model that makes the finished drawing and takes none of them as an input."""
+"""Applies the controls to a finished drawing, for models that do not take them as inputs."""
 
 import cv2
 import numpy as np

@@ -55,7 +55,7 @@ AnyPipeline = Pipeline[Any, Any, Any, Any]
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """What a pipeline draws with."""
+    """What a pipeline draws with. Each pipeline is a subclass."""
 
     style: Style
     controls: Controls
@@ -64,6 +64,9 @@ class Setup:
 
     def run(self, graph: str, **inputs: np.ndarray) -> np.ndarray:
         return self.style.model.run(graph, self.device, **inputs)
+
+    def condition(self, analysis: Any) -> Any:
+        return analysis
 
 
 def run_stages(pipeline: AnyPipeline, colour: np.ndarray) -> Finished:

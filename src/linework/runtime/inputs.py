@@ -1,4 +1,4 @@
-"""What the pen network is told about a style, in drawing and in training alike."""
+"""The inputs and outputs of the graphs, which drawing and training must agree on."""
 
 from typing import Literal, TypeVar
 
@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-THINNEST, THICKEST = 1.1, 7.0  # the stroke widths that the pen can draw, in its own pixels
+THINNEST, THICKEST = 1.1, 7.0  # the stroke widths that the renderer can draw, in its own pixels
 CONDITIONING_SIZE = 4
-THUMBNAIL_SIDE = 64
-THUMBNAIL_PLANES = 5
+THUMBNAIL_SHAPE = (5, 64, 64)
 _LOOKING_PIXELS = 512 * 512
 NEUTRAL_CONTROLS = (0.5, 0.5)  # the detail and fill at which a freehand detector is trained and run
 REF2SKETCH_SIDE, PORTRAIT_SIDE = 256, 512
@@ -23,20 +22,16 @@ Probabilities = TypeVar("Probabilities")
 
 
 def conditioning(width: float, tone: float, swell: float, own_weight: float) -> np.ndarray:
-    """(SETTINGS,) float32, each about -2..2. See `Measures` and `tracing.own_weight`."""
-    settings = [
-        np.log(width / 2.2) * 2,
-        (tone - 0.75) * 5,
-        min(swell, 1.8) * 2.5 - 1.7,
-        np.log(own_weight + 0.03) * 1.6 + 2.2,
-    ]
+    """The renderer's conditioning: (CONDITIONING_SIZE,) float32, each about -2..2. See `Measures`."""
+    weight = np.log(own_weight + 0.03) * 1.6 + 2.2
+    settings = [np.log(width / 2.2) * 2, (tone - 0.75) * 5, min(swell, 1.8) * 2.5 - 1.7, weight]
     return np.array(settings, np.float32)
 
 
 def context_thumbnail(picture: np.ndarray) -> np.ndarray:
-    """(H, W, 3) uint8 to (PLANES, SIDE, SIDE) float32: brightness, thin and wide dark lines, light lines, edges.
+    """The context encoder's float32 input: brightness, thin and wide dark lines, light lines, and edges.
 
-    Lines vanish in a plain thumbnail, so they are found first and then averaged.
+    Lines vanish in a plain thumbnail, so they are found in the (H, W, 3) uint8 picture first, and then averaged.
     """
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     shrink = round((grey.size / _LOOKING_PIXELS) ** 0.5)
@@ -45,14 +40,12 @@ def context_thumbnail(picture: np.ndarray) -> np.ndarray:
         grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
     probes = [(cv2.MORPH_BLACKHAT, 4), (cv2.MORPH_BLACKHAT, 11), (cv2.MORPH_TOPHAT, 4), (cv2.MORPH_GRADIENT, 3)]
     planes = [grey] + [cv2.morphologyEx(grey, probe, np.ones((side | 1,) * 2, np.uint8)) for probe, side in probes]
-    small = np.stack(
-        [cv2.resize(plane, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA) for plane in planes]
-    )
+    small = np.stack([cv2.resize(plane, THUMBNAIL_SHAPE[1:], interpolation=cv2.INTER_AREA) for plane in planes])
     return np.sqrt(small.astype(np.float32) / 255)
 
 
 def squared(grey: np.ndarray) -> np.ndarray:
-    """An (H, W) uint8 plane at the paper's size, whatever its proportions."""
+    """An (H, W) uint8 plane at Ref2Sketch's size, whatever its proportions."""
     return np.asarray(Image.fromarray(grey).resize((REF2SKETCH_SIDE, REF2SKETCH_SIDE), Image.Resampling.LANCZOS))
 
 
@@ -61,5 +54,5 @@ def seen(colour: np.ndarray) -> np.ndarray:
 
 
 def levels(probabilities: Probabilities) -> Probabilities:
-    """The finder's odds, an array or tensor in 0..1, as ink. Odds never reach 0 or 1, but paper and black must."""
+    """Probabilities, as an array or tensor, stretched into ink so that bare paper and full black are reached."""
     return (probabilities * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator, attr-defined]

@@ -61,7 +61,7 @@ class Model:
 
 
 def pixel_shuffle(cells: np.ndarray) -> np.ndarray:
-    """The finder's or pen's (4 C, H, W) cells as (C, 2 H, 2 W) planes. ONNX Runtime is far slower at this."""
+    """A graph's (4 C, H, W) cells as (C, 2 H, 2 W) planes. ONNX Runtime is far slower at this."""
     _, height, width = cells.shape
     planes = np.empty((len(cells) // 4, height, 2, 2 * width), cells.dtype)
     for index, pair in enumerate(cells.reshape(-1, 2, height, width)):

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 
+Network = Callable[[list[np.ndarray], int, int], np.ndarray | Sequence[np.ndarray]]
 GRID = 16  # the networks' coarsest cell: tiles start on it, so that every tile sees the same cells
 
 
@@ -24,12 +25,7 @@ def tile_windows(image: np.ndarray, tile: int, halo: int) -> Iterator[np.ndarray
         yield _padded(image[max(0, top - halo) : bottom + halo, max(0, left - halo) : right + halo])
 
 
-def tiled(
-    network: Callable[[list[np.ndarray], int, int], np.ndarray | Sequence[np.ndarray]],
-    images: Sequence[np.ndarray],
-    tile: int,
-    halo: int,
-) -> list[np.ndarray]:
+def tiled(network: Network, images: Sequence[np.ndarray], tile: int, halo: int) -> list[np.ndarray]:
     """The planes that `network(windows, top, left)`, which gives (planes, H, W), would give for whole images.
 
     There are no seams as long as the network sees no further than `halo`, a multiple of GRID.

@@ -1,4 +1,4 @@
-"""Lifts the lines off a reference sketch, however it was scanned, photographed or saved."""
+"""Separates a reference sketch's lines from its paper, however it was scanned, photographed or saved."""
 
 import cv2
 import numpy as np
@@ -30,7 +30,7 @@ def dark_on_light(picture: Picture) -> np.ndarray:
         paper = 0 if marks.size and np.percentile(marks, 2) > 200 else 255
     colour = picture.on(paper)
     grey = cv2.cvtColor(_thumbnail(colour), cv2.COLOR_RGB2GRAY)
-    # Counting dark pixels is not enough: solid blacks may outweigh the paper. Lines are the thin things.
+    # Solid blacks may cover more than the paper does, so the thin features decide which colour the lines have.
     lines_are_light = np.mean(grey - cv2.medianBlur(grey, 21).astype(np.float32)) > 0
     return 255 - colour if lines_are_light and np.median(grey) < 128 else colour
 
@@ -58,9 +58,8 @@ def _kind(marks: np.ndarray) -> tuple[bool, bool]:
     hue /= np.linalg.norm(hue)
     other_colour = np.linalg.norm(marks - (marks @ hue)[..., None] * hue, axis=2) > 0.09
     shade = (strength > 0.1) & (strength < 0.75 * strength.max())
-    colours, shading = (
-        cv2.erode(area.view(np.uint8), _square(side)).mean() for area, side in ((other_colour, 3), (shade, 7))
-    )
+    colours = cv2.erode(other_colour.view(np.uint8), _square(3)).mean()
+    shading = cv2.erode(shade.view(np.uint8), _square(7)).mean()
     coloured = bool(hue.min() < 0.75 * hue.max())
     return coloured, colours > 0.012 or shading > (0.06 if coloured else 0.25) or (strength < 0.1).mean() < 0.15
 
@@ -98,7 +97,7 @@ def clean(picture: Picture, any_shading: bool = False) -> np.ndarray:
     depth = white - np.arange(256)
     ink = cv2.LUT(level, np.where(depth > noise, np.rint(depth * 255 / max(white, 1)), 0).astype(np.uint8))
     if not is_white:
-        ink = _without_table(ink) * (white - level.min() > 2 * noise)  # or all of it is noise
+        ink = _without_table(ink) * (white - level.min() > 2 * noise)  # a page that holds only noise is blank
     if coloured and (ink > 25).any():  # coloured pencil stands in for black
         ink = cv2.convertScaleAbs(ink, alpha=255 / np.percentile(ink[ink > 25], 98))
     return ink

@@ -50,10 +50,9 @@ class Reference:
 
     @cached_property
     def grain(self) -> float:
-        """0 for a wet pen, up to 0.3 for a dry pencil. A hairline flickers on the pixel grid, which is no grain."""
-        return float(
-            np.interp(roughness(self.sample), (0.12, 0.2), (0, 0.3)) * np.clip(self.measures.width - 1.7, 0, 0.5) * 2
-        )
+        """0 for smooth ink, up to 0.3 for a dry pencil. A hairline's aliasing does not count as grain."""
+        visible = np.clip(self.measures.width - 1.7, 0, 0.5)
+        return float(np.interp(roughness(self.sample), (0.12, 0.2), (0, 0.3)) * visible * 2)
 
     @cached_property
     def looseness(self) -> float:
@@ -68,7 +67,7 @@ class Reference:
 
     @cached_property
     def sample(self) -> np.ndarray:
-        """The busiest part, for the encoder: float32 with its darkest strokes at 1 and widths that the pen knows."""
+        """The busiest part, for the encoder: float32 with its darkest strokes at 1 and widths as in training."""
         ink = resized(self.ink, min(1, 5 / self.measures.width))
         edges = cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, None)
         top, left = (_busiest(cv2.reduce(edges, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()) for axis in (1, 0))

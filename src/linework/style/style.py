@@ -8,7 +8,7 @@ from pathlib import Path
 
 from linework.errors import LineworkError
 from linework.io.atomic import atomic
-from linework.io.reading import Source
+from linework.io.reading import Source, Sources
 from linework.runtime.model import Model
 from linework.style import stylefile
 from linework.style.reference import Reference
@@ -33,9 +33,7 @@ class Style:
     @classmethod
     def from_reference(cls, reference: Source | Sequence[Source]) -> "Style":
         """The style of one sketch, or the average of several."""
-        sources: list[Source] = (
-            [reference] if isinstance(reference, str) or not isinstance(reference, Sequence) else list(reference)
-        )
+        sources = list(reference) if isinstance(reference, Sequence) and not isinstance(reference, str) else [reference]
         if not 1 <= len(sources) <= stylefile.MAX_REFERENCES:
             raise LineworkError(f"a style needs 1 to {stylefile.MAX_REFERENCES} references, not {len(sources)}")
         return cls(tuple(Reference.read(source) for source in sources))
@@ -46,9 +44,7 @@ class Style:
         return _built_in(name) if name in BUILT_IN else cls(*stylefile.decode(style_path(name)))
 
     @classmethod
-    def choose(
-        cls, style: "Style | str | os.PathLike[str] | None", reference: Source | Sequence[Source] | None
-    ) -> "Style":
+    def choose(cls, style: "StyleName", reference: Sources) -> "Style":
         """Given both, `style` supplies the model and `reference` the look. Given neither, `ink`."""
         if reference is None:
             return style if isinstance(style, Style) else cls.load("ink" if style is None else style)
@@ -69,6 +65,9 @@ class Style:
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         with atomic(Path(path), overwrite) as file:
             file.write(stylefile.encode(self.references, self.own_model, self.scales_with_size))
+
+
+StyleName = Style | str | os.PathLike[str] | None
 
 
 @cache

@@ -20,39 +20,21 @@ VERSION = 3
 MAX_REFERENCES = 100
 _MAX_BYTES = 50 * 2**20
 _FORMAT = "linework-style"
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    KeyError,
-    TypeError,
-    ValueError,
-    EOFError,
-    OSError,
-    RuntimeError,
-    SyntaxError,
-)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError, OSError, RuntimeError)
 
 
 def _check_limits(archive: zipfile.ZipFile, pixels: int) -> None:
     # Only a generator's weights are compressed, and never to less than half.
-    sizes = (
-        max(each.compress_size, each.file_size // (1 + each.filename.endswith(".safetensors")))
-        for each in archive.infolist()
-    )
+    members = ((each, 2 if each.filename.endswith(".safetensors") else 1) for each in archive.infolist())
+    sizes = (max(each.compress_size, each.file_size // ratio) for each, ratio in members)
     if sum(sizes) > _MAX_BYTES or pixels > MAX_MEGAPIXELS * 1e6:
-        raise LineworkError(
-            f"a style holds at most {_MAX_BYTES >> 20} MB and {MAX_MEGAPIXELS} megapixels of references"
-        )
+        limits = f"{_MAX_BYTES >> 20} MB and {MAX_MEGAPIXELS} megapixels"
+        raise LineworkError(f"a style holds at most {limits} of references")
 
 
 def encode(references: tuple[Reference, ...], model: Model | None, scales_with_size: bool) -> bytes:
-    header = {
-        "format": _FORMAT,
-        "version": VERSION,
-        "references": len(references),
-        "model": model and {"kind": model.kind, **model.config},
-        "scales_with_size": scales_with_size,
-    }
+    header: dict[str, Any] = {"format": _FORMAT, "version": VERSION, "references": len(references)}
+    header |= {"model": model and {"kind": model.kind, **model.config}, "scales_with_size": scales_with_size}
     members = {"style.json": json.dumps(header, indent=1).encode()}
     for index, reference in enumerate(references):
         Image.fromarray(255 - reference.ink).save(png := io.BytesIO(), "PNG")
@@ -76,7 +58,7 @@ def decode(path: Path) -> tuple[tuple[Reference, ...], Model | None, bool]:
         cause = str(error)
     except PermissionError as error:
         cause = str(error.strerror)
-    except (*_DAMAGE, Image.DecompressionBombError):
+    except (*_DAMAGE, SyntaxError, Image.DecompressionBombError):
         cause = "damaged, or not a .style file (a reference sketch goes after -r)"
     raise LineworkError(f"{path}: {cause}")
 
@@ -91,9 +73,8 @@ def _unpack(archive: zipfile.ZipFile) -> tuple[tuple[Reference, ...], Model | No
     if header["version"] == 1:
         header["model"] = {"kind": "traced"} if header["model"] else None
     model = _model(archive, header["model"]) if header["model"] else None
-    if header["references"] not in (
-        range(1, MAX_REFERENCES + 1) if not model or model.descriptor.takes_references else (0,)
-    ):
+    allowed = range(1, MAX_REFERENCES + 1) if not model or model.descriptor.takes_references else (0,)
+    if header["references"] not in allowed:
         raise ValueError
     members = (archive.read(f"references/{index}.png") for index in range(header["references"]))
     drawings = [Image.open(io.BytesIO(member), formats=["PNG"]) for member in members]
@@ -112,6 +93,5 @@ def _model(archive: zipfile.ZipFile, header: dict[str, Any]) -> Model:
     # An ONNX tensor can name another file as its contents, under the key "location".
     if any(b"location" in graph for graph in graphs.values()):
         raise LineworkError("its model refers to other files, which a style may not do")
-    return Model(
-        graphs, header["kind"], config, {name: archive.read(f"model/{name}.safetensors") for name in kind.tensors}
-    )
+    tensors = {name: archive.read(f"model/{name}.safetensors") for name in kind.tensors}
+    return Model(graphs, header["kind"], config, tensors)

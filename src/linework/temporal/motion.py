@@ -24,7 +24,7 @@ def _difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def _noise(difference: np.ndarray) -> float:
-    """The difference in the calmest places that are not dead still, as black bars and blown highlights are."""
+    """The difference in the calmest places, leaving out constant ones such as black bars and blown highlights."""
     blocks = cv2.blur(difference.astype(np.float32), (12, 12))[::12, ::12]
     alive = blocks[blocks > 0.2]
     return min(float(np.percentile(alive, 25)), _MOST_NOISE) if alive.size > blocks.size / 4 else 0
@@ -40,7 +40,7 @@ def _pulled(image: np.ndarray, flow: np.ndarray) -> np.ndarray:
 
 
 class Motion:
-    """From one glance to another."""
+    """The motion from one thumbnail to the next."""
 
     def __init__(self, before: np.ndarray, after: np.ndarray) -> None:
         self._before, self._after = before, after
@@ -61,7 +61,7 @@ class Motion:
 
     @cached_property
     def _doubt(self) -> np.ndarray:
-        """255 where the motion does not account for the picture. An edge never matches as a flat colour does."""
+        """255 where the motion does not explain the change. Edges never match exactly, so they get more tolerance."""
         miss = cv2.addWeighted(self._miss, 1, self._edges, -0.12, -2 * _noise(self._miss))
         return cv2.blur(cv2.LUT(cv2.dilate(miss, None), _DOUBT), (3, 3))
 
@@ -71,17 +71,16 @@ class Motion:
         difference = _difference(self._before, self._after)
         if (noise := _noise(difference)) > _QUIET:  # it may be a pan over grass
             noise = min(noise, 1.2 * _noise(self._miss))
-        # Compression stirs edges even in a held frame.
-        moved = cv2.compare(
-            cv2.addWeighted(difference, 1, self._edges, -0.06, 0), _LEAST_CHANGE + 2.2 * noise, cv2.CMP_GT
-        )
+        # Compression changes edges even in a held frame.
+        change = cv2.addWeighted(difference, 1, self._edges, -0.06, 0)
+        moved = cv2.compare(change, _LEAST_CHANGE + 2.2 * noise, cv2.CMP_GT)
         moved = cv2.dilate(moved, np.ones((2 * _MARGIN + 1,) * 2, np.uint8))
-        # When the camera moves, places too plain to show it would be left behind.
+        # When the camera moves, plain areas show no change but must move too.
         return np.full_like(moved, 255) if moved.mean() > _CAMERA * 255 else moved
 
     @property
     def is_cut(self) -> bool:
-        """Whether most of the frame, or nearly all of its outlines, came from nowhere."""
+        """Whether the motion fails to explain most of the frame, or nearly all of its outlines."""
         outlines = self._doubt[self._edges > 12 + 4 * _noise(self._miss)]
         return bool(self._doubt.mean() > 140 or (outlines.size and outlines.mean() > 190))
 

@@ -31,7 +31,7 @@ def _patched(old: np.ndarray, new: np.ndarray, moved: np.ndarray) -> np.ndarray:
 
 
 def _calmed(before: np.ndarray, ink: np.ndarray, motion: Motion) -> np.ndarray:
-    """A stroke that both frames have takes a shape between the two. One that comes or goes does so with no ghost."""
+    """Blends the strokes that both frames have. One that appears or vanishes is not blended, so it leaves no ghost."""
     old = motion.pulled(before)
     in_both = cv2.compare(cv2.min(cv2.dilate(old, None), cv2.dilate(ink, None)), 40, cv2.CMP_GT)
     return cv2.copyTo(motion.mixed(old, ink, _INK_MEMORY), in_both, ink)
@@ -46,9 +46,8 @@ def _carried(maps: Any, shot: _Shot, motion: Motion | None) -> dict[str, np.ndar
             past = old
             if each.metadata.get("lines"):
                 past = cv2.add(old, cv2.multiply(old, cv2.resize(shot.ink, old.shape[::-1]), scale=_DRAWN_GAIN / 255))
-            planes[each.name] = _patched(
-                old, motion.mixed(motion.pulled(past), planes[each.name], _MEMORY), motion.moved
-            )
+            mixed = motion.mixed(motion.pulled(past), planes[each.name], _MEMORY)
+            planes[each.name] = _patched(old, mixed, motion.moved)
     return planes
 
 

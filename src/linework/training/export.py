@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import onnx_ir.passes.common
@@ -13,14 +14,8 @@ from torch.nn import functional
 from linework.errors import LineworkError
 from linework.models.detector import CONTEXT, ContextEncoder, LineDetector, conditioned
 from linework.models.ref2sketch import Generator
-from linework.models.renderer import CODE, ReferenceEncoder, Renderer
-from linework.runtime.inputs import (
-    ATTENTION_PLACES,
-    CONDITIONING_SIZE,
-    REF2SKETCH_SIDE,
-    THUMBNAIL_PLANES,
-    THUMBNAIL_SIDE,
-)
+from linework.models.renderer import CODE, Renderer
+from linework.runtime.inputs import ATTENTION_PLACES, CONDITIONING_SIZE, REF2SKETCH_SIDE, THUMBNAIL_SHAPE
 from linework.runtime.model import Model
 from linework.runtime.tiling import GRID
 from linework.training.quantising import convolutions, feeds_of, quantised
@@ -68,21 +63,15 @@ class _Renderer(Graph):
     network: Renderer
 
     def forward(self, planes: Tensor, nib: Tensor, code: Tensor) -> Tensor:
-        return (
-            (self.network.cells(planes[None].float(), nib.view(1, -1, 1, 1), code) * 255)
-            .clamp(0, 255)
-            .byte()
-            .squeeze(0)
-        )
+        ink = self.network.cells(planes[None].float(), nib.view(1, -1, 1, 1), code)
+        return (ink * 255).clamp(0, 255).byte().squeeze(0)
 
 
 class _Generator(Graph):
     def forward(self, picture: Tensor, reference: Tensor) -> Tensor:
         drawing, maps = self.network(*(grey[None, None] / 127.5 - 1 for grey in (picture, reference)))
-        planes = [
-            functional.interpolate(maps[place], (REF2SKETCH_SIDE, REF2SKETCH_SIDE)) if place in maps else 0 * drawing
-            for place in ATTENTION_PLACES
-        ]
+        large = {place: functional.interpolate(each, REF2SKETCH_SIDE) for place, each in maps.items()}
+        planes = [large.get(place, 0 * drawing) for place in ATTENTION_PLACES]
         return torch.cat([(1 - drawing) / 2, *planes], dim=1)[0]
 
 
@@ -92,9 +81,8 @@ def to_onnx(graph: nn.Module, **inputs: Tensor) -> bytes:
     shapes = {name: {axis: free[n] for axis, n in enumerate(x.shape) if n in free} for name, x in inputs.items()}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            graph.cpu().eval(), kwargs=inputs, dynamic_shapes=shapes, opset_version=18, dynamo=True, verbose=False
-        )
+        graph.cpu().eval()
+        program = torch.onnx.export(graph, kwargs=inputs, dynamic_shapes=shapes, opset_version=18, verbose=False)
     assert program
     # The exporter records stack traces, and with them the paths of this computer.
     onnx_ir.passes.common.ClearMetadataAndDocStringPass()(program.model)
@@ -105,29 +93,21 @@ def to_onnx(graph: nn.Module, **inputs: Tensor) -> bytes:
 
 
 def _context_encoder(context_encoder: ContextEncoder) -> bytes:
-    return to_onnx(
-        _ContextEncoder(context_encoder), survey=torch.zeros(THUMBNAIL_PLANES, THUMBNAIL_SIDE, THUMBNAIL_SIDE)
-    )
+    return to_onnx(_ContextEncoder(context_encoder), survey=torch.zeros(THUMBNAIL_SHAPE))
 
 
-def traced(
-    context_encoder: ContextEncoder,
-    detector: LineDetector,
-    encoder: ReferenceEncoder,
-    renderer: Renderer,
-    pictures: Sequence[np.ndarray],
-) -> Model:
+def traced(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
     """The finder and the pen work in bytes, whose ranges come from drawing these pictures in the built-in styles.
 
     Steering is a graph of its own, so that styles can share the finder's work.
     """
     planes, code = torch.zeros(3, *ANY_SIZE).byte(), torch.zeros(1, CODE, 1, 1)
     graphs = {
-        "surveyor": _context_encoder(context_encoder),
-        "finder": to_onnx(_Detector(detector), **_DETECTOR_INPUTS),
+        "surveyor": _context_encoder(networks["surveyor"]),
+        "finder": to_onnx(_Detector(networks["finder"]), **_DETECTOR_INPUTS),
         "steering": to_onnx(_ConditioningHead(), logits=torch.zeros(1, 20, *ANY_SIZE), controls=torch.zeros(2)),
-        "encoder": to_onnx(_Encoder(encoder), ink=torch.zeros(ANY_SIZE)),
-        "pen": to_onnx(_Renderer(renderer), planes=planes, nib=torch.zeros(CONDITIONING_SIZE), code=code),
+        "encoder": to_onnx(_Encoder(networks["encoder"]), ink=torch.zeros(ANY_SIZE)),
+        "pen": to_onnx(_Renderer(networks["pen"]), planes=planes, nib=torch.zeros(CONDITIONING_SIZE), code=code),
     }
     feeds = feeds_of(Model(graphs), pictures)
     # With the finder's first layer in bytes too, a faint shape on a dark ground would be lost.

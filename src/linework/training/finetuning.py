@@ -1,5 +1,8 @@
 """What `linework learn` gives a way of learning, and the way that adapts the shipped network."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -12,15 +15,33 @@ from linework.imaging.resizing import pen_scale, size_of
 from linework.models.perceptual import shared_lpips
 from linework.runtime.model import Model
 from linework.training import export
-from linework.training.clock import Clock
 from linework.training.config import Schedule
 from linework.training.data.pairs import Pair, Say
 from linework.training.loop import Report, TrainingTask, fit
 from linework.training.tasks.freehand import FreehandTask
 
+_LEAST_SHARE = 0.25
 FEWEST, MOST = 4, 100  # pairs
 _SMALLEST = 400  # smaller pictures are learned at this size
 _BATCH, _CROP, _RATE = 4, 160, 1e-3
+
+
+class Clock:
+    def __init__(self, seconds: float) -> None:
+        self._whole, self._end = seconds, time.monotonic() + seconds
+
+    def set_aside(self, seconds: float) -> None:
+        self._end -= seconds
+
+    def left(self) -> float:
+        """Never less than a share of the whole: a late result is better than one that learned nothing."""
+        return max(self._end - time.monotonic(), _LEAST_SHARE * self._whole)
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        self._end += time.monotonic() - began
 
 
 @dataclass(frozen=True)
@@ -44,10 +65,8 @@ class FineTuningConfig:
 def learn_freehand(job: FineTuningConfig) -> Model:
     size = median(pair.size for pair in job.training)
     zoom = _SMALLEST / size if size < 0.85 * _SMALLEST else median(_reduction(pair) for pair in job.training)
-    training, validation = (
-        [(pair, zoom / pen_scale(pair.size / size) / _reduction(pair)) for pair in pairs]
-        for pairs in (job.training, job.validation)
-    )
+    groups = (job.training, job.validation)
+    training, validation = ([(p, zoom / pen_scale(p.size / size) / _reduction(p)) for p in each] for each in groups)
     torch.manual_seed(job.seed)
     task = FreehandTask(training, validation, _CROP, shared_lpips(job.accelerator.device), job.seed)
     job.fit(task, _BATCH, _CROP, _RATE)

@@ -27,13 +27,7 @@ Batch = dict[str, Tensor]
 Report = Callable[[float], None]  # is told after each step how much of the run is done, 0..1
 CHECKPOINT_VERSION = 2
 # What version 1 called a task's networks.
-_RENAMED = {
-    "finding": "detection",
-    "inking": "rendering",
-    "surveyor": "context_encoder",
-    "finder": "detector",
-    "pen": "renderer",
-}
+_RENAMED = dict(finding="detection", inking="rendering", surveyor="context_encoder", finder="detector", pen="renderer")  # noqa: C408
 _SAVE_SECONDS = 60
 _LOG_STEPS = 10
 
@@ -67,10 +61,8 @@ class TrainingTask(nn.Module, ABC):
 def muon_and_adam(network: nn.Module) -> list[torch.optim.Optimizer]:
     """Muon for weight matrices, which learns small networks in far fewer steps, and Adam for the rest."""
     learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    return [
-        torch.optim.Muon([p for p in learned if p.ndim == 2], weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam([p for p in learned if p.ndim != 2], betas=(0.9, 0.99)),
-    ]
+    muon = torch.optim.Muon([p for p in learned if p.ndim == 2], weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
+    return [muon, torch.optim.Adam([p for p in learned if p.ndim != 2], betas=(0.9, 0.99))]
 
 
 def accelerator_for(device: Device) -> Accelerator:
@@ -93,10 +85,8 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
     if saved["version"] > CHECKPOINT_VERSION:
         raise LineworkError(f"{path}: saved by a newer linework; upgrade to resume it")
     if saved["version"] == 1:
-        saved["lesson"] = {
-            ".".join(_RENAMED.get(part, part) for part in key.split(".")): value
-            for key, value in saved["lesson"].items()
-        }
+        keys = (".".join(_RENAMED.get(part, part) for part in key.split(".")) for key in saved["lesson"])
+        saved["lesson"] = dict(zip(keys, saved["lesson"].values(), strict=True))
     return saved
 
 

@@ -68,9 +68,8 @@ def _doubling(source: str, target: str, channels: int) -> Iterator[onnx.NodeProt
 def _without_resizes(graph: onnx.GraphProto) -> None:
     """ONNX Runtime resizes bytes one at a time, which would take a quarter of the finder's time."""
     channels = {each.name: each.type.tensor_type.shape.dim[1:2] for each in graph.value_info}
-    making, using = (
-        {names[0]: node for node in graph.node if (names := getattr(node, side))} for side in ("output", "input")
-    )
+    making = {node.output[0]: node for node in graph.node if node.output}
+    using = {node.input[0]: node for node in graph.node if node.input}
     nodes: list[onnx.NodeProto] = []
     dropped = []
     for node in graph.node:
@@ -147,7 +146,6 @@ def with_byte_weights(graph: bytes) -> bytes:
             stored.CopyFrom(numpy_helper.from_array(steps.numpy(), f"{name}.steps"))
             model.graph.initializer.append(numpy_helper.from_array(scale.numpy(), name + SCALE_SUFFIX))
             model.graph.node.insert(0, helper.make_node("Mul", [f"{name}.wide", name + SCALE_SUFFIX], [name]))
-            model.graph.node.insert(
-                0, helper.make_node("Cast", [f"{name}.steps"], [f"{name}.wide"], to=onnx.TensorProto.FLOAT)
-            )
+            cast = helper.make_node("Cast", [f"{name}.steps"], [f"{name}.wide"], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(0, cast)
     return model.SerializeToString()

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import torch
 from accelerate import Accelerator
+from torch import nn
 
 from linework.errors import LineworkError
 from linework.models.perceptual import Lpips, Perceptual
@@ -34,7 +35,7 @@ def train(
     accelerator.wait_for_everyone()
     cv2.setNumThreads(torch.get_num_threads())
     if isinstance(settings, Settings):
-        model = _detector_and_renderer(material, settings, run, accelerator, say)
+        model = _traced(material, settings, run, accelerator, say)
     else:
         model = _ref2sketch(material, settings, run, accelerator, say)
     if accelerator.is_main_process:
@@ -43,9 +44,7 @@ def train(
     accelerator.end_training()
 
 
-def _detector_and_renderer(
-    material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say
-) -> Model:
+def _traced(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Model:
     start = Style.load(settings.start).model if settings.start else None
     if start and start.descriptor is not Model.shipped().descriptor:
         raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the default preset")
@@ -54,30 +53,22 @@ def _detector_and_renderer(
         run_folder.claim(run, asdict(material) | asdict(settings))
         # Fetched now, so that a missing download does not stop the run hours in.
         lpips = Lpips(accelerator.device) if settings.perceptual else None
-    streams = (
-        SceneStream(Scenes(training), (settings.seed, accelerator.process_index), settings.window),
-        SceneStream(Scenes(validation), (0,), settings.window),
-    )
+    seeded = ((training, (settings.seed, accelerator.process_index)), (validation, (0,)))
+    learned, watched = (SceneStream(Scenes(library), seed, settings.window) for library, seed in seeded)
     torch.manual_seed(settings.seed)
-    detection = DetectorTask(*streams, settings.finder.crop)
-    rendering = RendererTask(*streams, settings.pen.crop, detection, lpips)
+    detection = DetectorTask(learned, watched, settings.finder.crop)
+    rendering = RendererTask(learned, watched, settings.pen.crop, detection, lpips)
+    networks: dict[str, nn.Module] = {"surveyor": detection.context_encoder, "finder": detection.detector}
+    networks |= {"encoder": rendering.encoder, "pen": rendering.renderer}
     if start:
-        export.restore(
-            start,
-            {
-                "surveyor": detection.context_encoder,
-                "finder": detection.detector,
-                "encoder": rendering.encoder,
-                "pen": rendering.renderer,
-            },
-        )
+        export.restore(start, networks)
     fit(detection, settings.finder, accelerator, run / "finder.pt")
     fit(rendering, settings.pen, accelerator, run / "pen.pt")
     joint = JointTask(detection, rendering, settings.finder.crop)
     fit(joint, replace(settings.finder, steps=settings.joint_steps), accelerator, run / "joint.pt")
     scenes = (Scenes(training).draw(np.random.default_rng(seed)) for seed in range(max(10, settings.window // 6)))
     pictures = [scene.layers[..., :3].copy() for scene in scenes]
-    return export.traced(detection.context_encoder, detection.detector, rendering.encoder, rendering.renderer, pictures)
+    return export.traced(networks, pictures)
 
 
 def _ref2sketch(

@@ -15,10 +15,9 @@ def check(run: Path, settings: dict[str, Any]) -> None:
             raise LineworkError(f"{run}: holds other files; choose a new or empty folder")
         return
     try:
-        saved, wanted = (
-            json.loads(text, object_hook=lambda table: table | {"steps": 0, "joint_steps": 0, "epochs": 0})
-            for text in ((run / "config.json").read_bytes(), _json(settings))
-        )
+        texts = (run / "config.json").read_bytes(), _json(settings)
+        lengths = {"steps": 0, "joint_steps": 0, "epochs": 0}
+        saved, wanted = (json.loads(text, object_hook=lambda table: table | lengths) for text in texts)
     except ValueError:
         raise LineworkError(f"{run / 'config.json'}: not the settings of a run") from None
     if changed := [key for key in wanted if saved.get(key) != wanted[key]]:

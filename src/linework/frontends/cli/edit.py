@@ -55,7 +55,6 @@ def edit(
 
         change = Edit(amounts, directions, (from_, to) if from_ and to else None, amount, sweep)
         outputs = Outputs(output, reconstruction, save_direction, overwrite)
-        edit_portrait(
-            portrait, Extractor(chosen, background=background, device=device), style_path(style), change, outputs, say
-        )
+        extractor = Extractor(chosen, background=background, device=device)
+        edit_portrait(portrait, extractor, style_path(style), change, outputs, say)
     say(f"wrote {output}")

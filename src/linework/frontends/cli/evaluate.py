@@ -20,24 +20,19 @@ def evaluate(
     ] = None,
     style: Annotated[str | None, Option("--style", "-s", help="A built-in style or a .style file.")] = None,
     compare: Annotated[
-        list[str] | None, Option(metavar="NAME=FOLDER", help="Another tool's drawings, by stem; repeatable.")
+        list[str] | None, Option(metavar="NAME=FOLDER", help="Another tool's drawings; repeatable.")
     ] = None,
     style_scores: Annotated[bool, Option(help="Cyclic, dissimilarity and identification.")] = True,
     identify: Annotated[
         list[str] | None, Option(help="Given four times: the styles to tell apart, as sketches, folders or names.")
     ] = None,
-    unlike: Annotated[
-        list[str] | None, Option(help="Styles for dissimilarity, which takes the most different; repeatable.")
-    ] = None,
+    unlike: Annotated[list[str] | None, Option(help="Dissimilarity takes the least alike; repeatable.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing report.")] = False,
     device: Annotated[Device, Option(help="auto uses CUDA where there is one.")] = "auto",
 ) -> None:
     """Score drawings against an artist's, beside Canny and XDoG."""
-    rivals = {
-        name: Path(folder).expanduser()
-        for name, _, folder in (each.partition("=") for each in compare or [])
-        if name and folder
-    }
+    parts = (each.partition("=") for each in compare or [])
+    rivals = {name: Path(folder).expanduser() for name, _, folder in parts if name and folder}
     if len(rivals) != len(compare or []):
         raise LineworkError("--compare takes NAME=FOLDER, with a different name each time")
     if identify and len(identify) != 4:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from linework.controls import Svg
+from linework.controls import Controls, Svg
 from linework.extractor import Extractor
 from linework.frontends.cli.messages import complain, say, with_progress
 from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, References
@@ -17,9 +17,7 @@ from linework.style.style import Style, style_path
 def extract(
     inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Pictures, videos and folders.")],
     reference: References = None,
-    style: Annotated[
-        str | None, Option("--style", "-s", help="A built-in style or a .style file; ink if none.")
-    ] = None,
+    style: Annotated[str | None, Option("--style", "-s", help="A built-in style or .style file; else ink.")] = None,
     output: Annotated[str | None, Option("--output", "-o", help="A file or folder; NAME-lines if none.")] = None,
     width: Annotated[float, Option(help="Line weight, as a multiple of the style's.")] = 1.0,
     line_px: Annotated[float | None, Option(help="Line weight in pixels, in place of --width.")] = None,
@@ -40,9 +38,7 @@ def extract(
     protected = [*(reference or []), *([style_path(style)] if style else [])]
     plan = planning.plan(inputs, output, format_, protected, frames)
     chosen = Style.choose(style, reference or None)
-    extractor = Extractor(
-        chosen, width=width, line_px=line_px, detail=detail, fill=fill, background=background, device=device
-    )
+    extractor = Extractor(chosen, device=device, **vars(Controls(width, line_px, detail, fill, background)))
     outcomes = batch.run(plan, extractor, batch.Options(overwrite, svg, steady, fps), with_progress)
     for notice in plan.notices:
         say(notice)

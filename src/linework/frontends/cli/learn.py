@@ -21,9 +21,7 @@ def learn(
     widths: Annotated[Widths, Option(help="Portraits: published is for a GPU.")] = "narrow",
     without: Annotated[list[Part] | None, Option(help="Portraits: a part to switch off; repeatable.")] = None,
     inversion_steps: Annotated[int, Option(min=1, max=10_000, help="Portraits: for each face, with StyleGAN2.")] = 200,
-    minutes: Annotated[
-        float | None, Option(min=1, max=10_000, help="The time allowed; 5, or 15 for portraits.")
-    ] = None,
+    minutes: Annotated[float | None, Option(min=1, max=10_000, help="Time limit; 5, or 15 for portraits.")] = None,
     steps: Annotated[int | None, Option(min=1, help="In place of --minutes, for a repeatable result.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing style and preview.")] = False,

@@ -36,16 +36,8 @@ def train(
 ) -> None:
     """Train a whole model. OUTPUT/model.style can then be given to -s."""
     paper = {"epochs": epochs, "steps": steps, "batch": batch, "crop": crop, "attention": attention, "sparse": sparse}
-    settings = preset_settings(
-        preset,
-        finder_steps=finder_steps,
-        pen_steps=pen_steps,
-        joint_steps=joint_steps,
-        perceptual=perceptual,
-        seed=seed,
-        start=start,
-        **paper,
-    )
+    lengths = {"finder_steps": finder_steps, "pen_steps": pen_steps, "joint_steps": joint_steps}
+    settings = preset_settings(preset, perceptual=perceptual, seed=seed, start=start, **lengths, **paper)
     with needing("peers" if teacher else "train", "training"):
         from linework.training import run
 

@@ -18,11 +18,7 @@ def learning(pairs: Path, style: Path, portrait: bool, minutes: float, device: s
     options = ["-o", str(style), "--minutes", str(minutes), "--device", device, "--json"]
     command = [*COMMAND, str(pairs), *options, *(["--portrait"] if portrait else [])]
     out, errors, began = pairs / "events.jsonl", pairs / "errors.txt", time.monotonic()
-    with (
-        out.open("wb") as stdout,
-        errors.open("wb") as stderr,
-        subprocess.Popen(command, stdout=stdout, stderr=stderr) as process,
-    ):
+    with out.open("wb") as log, errors.open("wb") as err, subprocess.Popen(command, stdout=log, stderr=err) as process:
         atexit.register(process.kill)
         try:
             while process.returncode is None:

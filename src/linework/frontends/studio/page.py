@@ -56,9 +56,8 @@ class Page:
             max_height=600, elem_id="preview",
         )  # fmt: skip
         self._message = gr.Textbox(label="Message", container=False, interactive=False, max_lines=8, elem_id="message")
-        self._command = gr.Textbox(
-            label="The same on the command line", buttons=["copy"], interactive=False, elem_id="command"
-        )
+        label = "The same on the command line"
+        self._command = gr.Textbox(label=label, buttons=["copy"], interactive=False, elem_id="command")
 
     def _lay_out_controls(self) -> None:
         with gr.Row():
@@ -73,9 +72,8 @@ class Page:
         self._detail = gr.Slider(0, 1, 0.5, step=0.05, label="Detail", elem_id="detail")
         self._fill = gr.Slider(0, 1, 0.5, step=0.05, label="Fill", elem_id="fill")
         with gr.Row():
-            self._background = gr.Dropdown(
-                ["white", "transparent", "black"], label="Background", filterable=False, min_width=120
-            )
+            backgrounds = ["white", "transparent", "black"]
+            self._background = gr.Dropdown(backgrounds, label="Background", filterable=False, min_width=120)
             self._format = gr.Dropdown(list(FORMATS), label="Format", filterable=False, min_width=120)
         with gr.Row():
             self._download = gr.Button("Download", variant="primary", min_width=90)
@@ -142,11 +140,9 @@ class Page:
 
     def _redrawn(self, choice: Choice, *settings: Any) -> Changes:
         controls, others = choice.controls(*settings[:-1]), len(choice.pictures) - 1
-        return {
-            self._preview: self._workspace.preview(choice, controls),
-            self._command: command(choice, controls, settings[-1]),
-            self._message: choice.pictures[0].name + f" and {others} more" * bool(others),
-        }
+        more = f" and {others} more" if others else ""
+        texts = {self._command: command(choice, controls, settings[-1]), self._message: choice.pictures[0].name + more}
+        return {self._preview: self._workspace.preview(choice, controls), **texts}
 
     def _chosen(self, choice: Choice, *settings: Any) -> Changes:
         changes = {self._choice: choice, self._fill: gr.update(interactive=choice.loaded().model.descriptor.takes_fill)}
@@ -173,10 +169,8 @@ class Page:
 
     def _downloaded(self, choice: Choice, *settings: Any) -> Changes:
         path, errors = self._workspace.download(choice, choice.controls(*settings[:-1]), settings[-1])
-        return {
-            self._result: str(path),
-            self._message: self._workspace.without_paths("\n".join([f"made {path.name}", *errors])),
-        }
+        message = self._workspace.without_paths("\n".join([f"made {path.name}", *errors]))
+        return {self._result: str(path), self._message: message}
 
     def _saved(self, choice: Choice) -> Changes:
         path = self._workspace.saved_style(choice)
@@ -196,10 +190,7 @@ class Page:
             for share, said in learning(pairs, style, portrait, minutes, self._workspace.device):
                 news = {self._progress: round(100 * share), self._message: self._workspace.without_paths(said)}
                 yield news | {self._result: None}
-            yield (
-                self._chosen(replace(choice, style=Path(style), references=()), *settings)
-                | news
-                | {self._result: str(style)}
-            )
+            chosen = self._chosen(replace(choice, style=Path(style), references=()), *settings)
+            yield chosen | news | {self._result: str(style)}
         except (LineworkError, OSError) as error:
             yield self._complaint(error) | {self._progress: 0, self._result: None}

@@ -113,9 +113,8 @@ class Workspace:
             if style.references and preview.small.colour.shape != preview.shape:
                 pen = pen_pixels(style, controls, preview.shape) * len(preview.small.colour) / preview.shape[0]
                 controls = replace(controls, width=1, line_px=float(np.clip(pen, *RANGES["line_px"])))
-            drawing = Extractor(style, device=self.device, **vars(controls)).draw(
-                Picture(preview.small.colour), preview.small
-            )
+            extractor = Extractor(style, device=self.device, **vars(controls))
+            drawing = extractor.draw(Picture(preview.small.colour), preview.small)
             self._previews.append(after := self._shown(drawing.array()))
             if len(self._previews) > _PREVIEWS_KEPT:
                 shutil.rmtree(self._previews.popleft().parent)

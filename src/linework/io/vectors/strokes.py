@@ -54,9 +54,8 @@ def _thinned(ink: np.ndarray) -> _Skeleton | None:
     nearest = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
     v, u = np.nonzero(cv2.dilate(mask.view(np.uint8), None))
     owner, weight, links = nearest[v, u] - 1, ink[v, u] / 255, neighbours(y, x)
-    sums = np.stack(
-        [np.bincount(owner, each, len(y)) for each in (weight, weight * (u - x[owner]), weight * (v - y[owner]))]
-    )
+    moments = (weight, weight * (u - x[owner]), weight * (v - y[owner]))
+    sums = np.stack([np.bincount(owner, each, len(y)) for each in moments])
     a, b = links.nonzero()
     length = np.bincount(a, np.hypot(x[a] - x[b], y[a] - y[b]) * 0.475, len(y)).clip(0.5)  # steps overstate a slope
     mass, *pull, length = (links @ (links @ each + each) + links @ each + each for each in (*sums, length))
@@ -157,10 +156,7 @@ def strokes(ink: np.ndarray) -> list[Stroke]:
         return []
     graph, found = _BranchGraph(_pruned(skeleton)), []
     for chain, course, closed in graph.chains():
-        width, tone = (
-            np.sort(values[chain])[len(chain) // 2] for values in (graph.skeleton.width, graph.skeleton.tone)
-        )
-        found.append(
-            Stroke(fitted(_without_gaps(course, closed), closed, 0.25 + 0.03 * width, 4 + int(width / 2)), width, tone)
-        )
+        width, tone = (np.sort(each[chain])[len(chain) // 2] for each in (graph.skeleton.width, graph.skeleton.tone))
+        curve = fitted(_without_gaps(course, closed), closed, 0.25 + 0.03 * width, 4 + int(width / 2))
+        found.append(Stroke(curve, width, tone))
     return found

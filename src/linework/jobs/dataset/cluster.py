@@ -41,9 +41,8 @@ def _check_reachable(address: str) -> None:
     try:
         socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
     except (OSError, OverflowError) as error:
-        raise LineworkError(
-            f"no Ray cluster answers at {address} ({getattr(error, 'strerror', None) or error})"
-        ) from None
+        cause = getattr(error, "strerror", None) or error
+        raise LineworkError(f"no Ray cluster answers at {address} ({cause})") from None
 
 
 @contextmanager
@@ -85,8 +84,7 @@ def outcomes(address: str, worker: Worker, entries: list[Entry]) -> Iterator[Out
         # As bytes, since a file's name need not be Unicode.
         names = [{key: os.fsencode(name) for key, name in asdict(entry).items()} for entry in entries]
         gpus = 0.25 if worker.recipe.device == "cuda" else 0
-        rows = ray.data.from_items(names, override_num_blocks=tasks).map(
-            _work, fn_args=(worker,), num_cpus=1, num_gpus=gpus
-        )
+        items = ray.data.from_items(names, override_num_blocks=tasks)
+        rows = items.map(_work, fn_args=(worker,), num_cpus=1, num_gpus=gpus)
         for row in rows.iter_rows():
             yield Outcome(row["rows"], row["already_done"], os.fsdecode(row["error"]))

@@ -49,15 +49,11 @@ def _target(source: Path, picture: Picture, as_jpeg: bool) -> bytes:
     format_ = "JPEG" if as_jpeg else "PNG"
     if source.suffix.lower() in (".png", ".jpg", ".jpeg"):
         with Image.open(source) as image:
-            if (
-                (image.format, image.mode) == (format_, "RGB")
-                and not image.getexif()
-                and image.info.keys() <= _HARMLESS
-            ):
+            has_metadata = image.getexif() or image.info.keys() - _HARMLESS
+            if (image.format, image.mode) == (format_, "RGB") and not has_metadata:
                 return source.read_bytes()
-    Image.fromarray(picture.on()).save(
-        encoded := io.BytesIO(), format_, quality=95, subsampling=0, compress_type=zlib.Z_RLE
-    )
+    flat = Image.fromarray(picture.on())
+    flat.save(encoded := io.BytesIO(), format_, quality=95, subsampling=0, compress_type=zlib.Z_RLE)
     return encoded.getvalue()
 
 

@@ -60,11 +60,8 @@ class Recipe:
         """Reads every reference once, so that a bad one stops the job before it starts."""
         if folder and sketches:
             raise LineworkError("give either --references or -r, not both")
-        hands = (
-            [(path,) for path in sources_in(folder, folder)[0]]
-            if folder
-            else [tuple(sketches)] * bool(sketches or style)
-        )
+        given = [tuple(sketches)] if sketches or style else []
+        hands = [(path,) for path in sources_in(folder, folder)[0]] if folder else given
         if folder and not hands:
             raise LineworkError(f"{folder}: no sketches found")
         style = style and (style if style in BUILT_IN else str(style_path(style).absolute()))

@@ -1,12 +1,16 @@
 """Clips, as video files or as folders of frames. Only `decoding` and `encoding` need PyAV."""
 
+import re
+from collections.abc import Generator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
-from linework.io.reading import Picture
+from linework.errors import LineworkError
+from linework.io.reading import Picture, is_picture_name, read
 
 FORMATS = ("mp4", "mov", "mkv", "webm", "gif")
 _SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})
@@ -43,3 +47,50 @@ def is_animated_gif(path: Path) -> bool:
             return bool(getattr(image, "is_animated", False))
     except (OSError, ValueError, IndexError, EOFError, Image.DecompressionBombError):
         return False  # reading it as a picture names the cause
+
+
+def _steps(display: tuple[int, ...] | None) -> tuple[bool, tuple[slice, slice]]:
+    """Whether rows become columns, and the flips that follow, to the nearest quarter turn."""
+    a, b, _, c, d = (display or (1, 0, 0, 0, 1))[:5]
+    swapped = abs(b) > abs(a)
+    across, down = (c, b) if swapped else (a, d)
+    return swapped, np.s_[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+
+
+def upright(stored: np.ndarray, display: tuple[int, ...] | None) -> np.ndarray:
+    swapped, flips = _steps(display)
+    return np.ascontiguousarray((stored.swapaxes(0, 1) if swapped else stored)[flips])
+
+
+def as_stored(shown: np.ndarray, display: tuple[int, ...] | None) -> np.ndarray:
+    swapped, flips = _steps(display)
+    return np.ascontiguousarray(shown[flips].swapaxes(0, 1) if swapped else shown[flips])
+
+
+def _counting_order(path: Path) -> list[int | str]:
+    return [int(part) if index % 2 else part.casefold() for index, part in enumerate(re.split(r"(\d+)", path.name))]
+
+
+def frames_in(folder: Path) -> list[Path]:
+    """Frame 2 comes before frame 10."""
+    files = sorted((path for path in folder.iterdir() if is_picture_name(path) and path.is_file()), key=_counting_order)
+    if not files:
+        raise LineworkError(f"{folder}: no frames found")
+    if len({path.stem for path in files}) < len(files):
+        raise LineworkError(f"{folder}: holds frames of one name in several formats, so their order is unclear")
+    return files
+
+
+class FrameFolder:
+    """A folder of pictures, read as a clip."""
+
+    has_sound = False
+
+    def __init__(self, folder: Path, fps: float) -> None:
+        self.files = frames_in(folder)
+        television = Fraction(round(fps) * 1000, 1001)  # which people type as 23.976 or 29.97
+        rate = television if abs(television - fps) < 0.005 and fps % 1 else Fraction(fps).limit_denominator(1000)
+        self.info = ClipInfo(1 / rate, rate, len(self.files))
+
+    def frames(self) -> Generator[Frame]:
+        return (Frame(read(path), number, 1, path.stem) for number, path in enumerate(self.files))

@@ -18,12 +18,12 @@ from linework.io.atomic import atomic, refuse_existing
 from linework.io.reading import Picture
 from linework.io.stamp import origin_of, stamp
 from linework.jobs.planning import Task, refuse_inputs
-from linework.jobs.video import FORMATS, Frame
-from linework.jobs.video.frames import FrameFolder
+from linework.jobs.video import FORMATS, Frame, FrameFolder
 
 if TYPE_CHECKING:
     from linework.jobs.video.decoding import VideoFile
 
+_Drawn = Iterator[tuple[Frame, Drawing]]
 Watch = Callable[[Iterable[Frame], int], Iterable[Frame]]  # shows progress, given the frames and about how many
 
 
@@ -43,7 +43,7 @@ def _opened(source: Path, fps: float) -> "FrameFolder | VideoFile":
     return VideoFile(source)
 
 
-def _drawn(frames: Iterable[Frame], extractor: Extractor, steady: bool) -> Iterator[tuple[Frame, Drawing]]:
+def _drawn(frames: Iterable[Frame], extractor: Extractor, steady: bool) -> _Drawn:
     waiting: deque[Frame] = deque()
 
     def pictures() -> Iterator[Picture]:
@@ -85,9 +85,7 @@ def draw_clip(
     return clip.has_sound and task.format == "gif"
 
 
-def _write_frames(
-    task: Task, drawings: Iterator[tuple[Frame, Drawing]], options: Options, origin: str, inputs: list[Path]
-) -> None:
+def _write_frames(task: Task, drawings: _Drawn, options: Options, origin: str, inputs: list[Path]) -> None:
     """A repeated run draws every frame again, since each builds on the last, but writes only those that are missing."""
     saving: Future[None] | None = None
     with ThreadPoolExecutor(1) as writer:

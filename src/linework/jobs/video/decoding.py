@@ -12,11 +12,11 @@ from av.container import InputContainer
 
 from linework.errors import LineworkError
 from linework.io.reading import read
-from linework.jobs.video import ClipInfo, Frame
-from linework.jobs.video.turning import upright
+from linework.jobs.video import ClipInfo, Frame, upright
 
 # A playlist under a video's name could otherwise point FFmpeg at other files, or at the network.
 _ONLY_THE_FILE = {"format_whitelist": "mov,matroska,gif,avi", "protocol_whitelist": "file"}
+_Listen = Callable[[list[av.AudioStream]], Callable[[av.Packet], None]]
 _SLACK = 0.25  # seconds by which a clip may fall short of the length that it states
 
 
@@ -65,9 +65,7 @@ class VideoFile:
             )
             self.has_sound = bool(container.streams.audio)
 
-    def frames(
-        self, listen: Callable[[list[av.AudioStream]], Callable[[av.Packet], None]] | None = None
-    ) -> Generator[Frame]:
+    def frames(self, listen: _Listen | None = None) -> Generator[Frame]:
         """`listen` is given the sound tracks, and says what to do with each of their packets."""
         numbers, earliest, usual = count(1), None, max(1, round(1 / (self.info.rate * self.info.time_base)))
         with _opened(self.path) as (container, stream):

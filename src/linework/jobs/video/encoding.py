@@ -1,7 +1,7 @@
 """Writes drawn frames, and the source's sound, to a video file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any, BinaryIO
 
@@ -12,8 +12,7 @@ import numpy as np
 from linework.controls import Background
 from linework.drawing import on_background
 from linework.errors import LineworkError
-from linework.jobs.video import ClipInfo, Frame
-from linework.jobs.video.turning import as_stored
+from linework.jobs.video import ClipInfo, Frame, as_stored
 
 
 @dataclass(frozen=True)
@@ -35,27 +34,14 @@ class _Container:
 
 
 _H264 = _Codec("libx264", "yuv420p", {"crf": "16", "preset": "veryfast", "bf": "0"}, even=True)
-_VP9 = {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+_VP9 = _Codec("libvpx-vp9", "yuv420p", {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"})
+_PRORES = _Codec("prores_ks", "yuva444p10le", {"profile": "4444", "qmin": "4", "qmax": "4"})
 _GIF = _Codec("gif", "pal8")
 _CONTAINERS = {
     "mp4": _Container("mp4", _H264, None, ("aac", "mp3", "ac3", "eac3", "alac"), "aac", True),
-    "mov": _Container(
-        "mov",
-        _H264,
-        _Codec("prores_ks", "yuva444p10le", {"profile": "4444", "qmin": "4", "qmax": "4"}),
-        ("aac", "mp3", "ac3", "alac", "pcm"),
-        "aac",
-        True,
-    ),
+    "mov": _Container("mov", _H264, _PRORES, ("aac", "mp3", "ac3", "alac", "pcm"), "aac", True),
     "mkv": _Container("matroska", _H264, _Codec("ffv1", "bgra"), ("",), "aac", True),
-    "webm": _Container(
-        "webm",
-        _Codec("libvpx-vp9", "yuv420p", _VP9),
-        _Codec("libvpx-vp9", "yuva420p", _VP9),
-        ("opus", "vorbis"),
-        "libopus",
-        False,
-    ),
+    "webm": _Container("webm", _VP9, replace(_VP9, pixels="yuva420p"), ("opus", "vorbis"), "libopus", False),
     "gif": _Container("gif", _GIF, _GIF, (), None, False),
 }
 _LAYOUTS = {1: "mono", 6: "5.1", 8: "7.1"}

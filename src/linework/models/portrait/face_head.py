@@ -22,13 +22,10 @@ class FaceHead(nn.Module):
 
     def __init__(self, width: int = _WIDTH) -> None:
         super().__init__()
-        self.body = nn.Sequential(
-            Conv(THIRDS * width, 64, 1, gain=0.5), nn.ReLU(inplace=True), Residual(64), Residual(64)
-        )
-        self.votes, self.regions = (
-            Conv(64, VOTE_PLANES, 1, gain=0.1),
-            Conv(64, len(REGIONS) * REGION_CELLS**2, 1, gain=0.1),
-        )
+        narrow = Conv(THIRDS * width, 64, 1, gain=0.5)
+        self.body = nn.Sequential(narrow, nn.ReLU(inplace=True), Residual(64), Residual(64))
+        self.votes = Conv(64, VOTE_PLANES, 1, gain=0.1)
+        self.regions = Conv(64, len(REGIONS) * REGION_CELLS**2, 1, gain=0.1)
         self.register_buffer("typical", torch.zeros(width))
 
     @classmethod

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from linework.models.attention import Cbam
-from linework.models.blocks import Conv, Residual, normed
+from linework.models.blocks import Cbam, Conv, Residual, normed
 from linework.runtime.inputs import levels
 
 _LEAK = 0.2
@@ -77,17 +76,10 @@ class Critic(nn.Sequential):
     """A patch discriminator with residual layers. It sees the photo and a drawing, as four channels."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(
-            Conv(4, width, 4, stride=2),
-            nn.LeakyReLU(_LEAK),
-            Conv(width, 2 * width, 4, stride=2),
-            nn.LeakyReLU(_LEAK),
-            Conv(2 * width, 3 * width, 4, stride=2),
-            nn.LeakyReLU(_LEAK),
-            Residual(3 * width),
-            Residual(3 * width),
-            Conv(3 * width, 1, 1, gain=0.3),
-        )
+        super().__init__()
+        for inputs, outputs in ((4, width), (width, 2 * width), (2 * width, 3 * width)):
+            self.extend([Conv(inputs, outputs, 4, stride=2), nn.LeakyReLU(_LEAK)])
+        self.extend([Residual(3 * width), Residual(3 * width), Conv(3 * width, 1, 1, gain=0.3)])
 
 
 def as_bytes(logits: Tensor) -> Tensor:

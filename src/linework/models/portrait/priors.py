@@ -8,12 +8,13 @@ from torch.nn import functional
 
 from linework.models.detector import ContextEncoder, LineDetector
 from linework.models.dino import Dino
-from linework.models.perceptual import shared_lpips
+from linework.models.perceptual import Lpips, shared_lpips
 from linework.models.portrait.fusion import Features
-from linework.models.portrait.inversion import invert
 from linework.models.portrait.stylegan import Synthesis
 from linework.runtime.inputs import PORTRAIT_SIDE
 from linework.runtime.tiling import GRID
+
+_RATE, _SHARED_FOR, _TOGETHER = 0.1, 0.3, 0.05
 
 
 class Prior(nn.Module, ABC):
@@ -44,18 +45,13 @@ class DinoPrior(Prior):
     context: Tensor
 
     def __init__(
-        self,
-        dino: Dino,
-        context_encoder: ContextEncoder,
-        detector: LineDetector,
-        thumbnails: Tensor,
-        blind: bool = False,
+        self, dino: Dino, encoder: ContextEncoder, detector: LineDetector, thumbnails: Tensor, blind: bool
     ) -> None:
         """`surveys` are of typical portraits. `blind` drops DINOv2, to measure what it adds."""
         super().__init__()
         self.dino, self._blind = dino, blind
         self.detector = detector
-        self.register_buffer("context", context_encoder(thumbnails).mean(0, keepdim=True).detach())
+        self.register_buffer("context", encoder(thumbnails).mean(0, keepdim=True).detach())
         self.start = dino.width
         self.channels = [(dino.width, dino.width), (dino.width, 128), (48, 48), (32, 35), (5, 3)]
         self.requires_grad_(False).eval()
@@ -104,3 +100,27 @@ class StyleGanPrior(Prior):
         raw, rgb = self.synthesis(code)
         start, *rest = (each / spread for each, spread in zip(raw, self.spreads, strict=True))
         return Features(start, list(zip(rest[::2], rest[1::2], strict=True)), rgb.clamp(-1, 1))
+
+
+def invert(synthesis: Synthesis, picture: Tensor, lpips: Lpips, steps: int) -> Tensor:
+    """(B, 3, side, side) in 0..255 to (B, rows, latent).
+
+    There is no encoder to make a first guess. From the mean face one latent is fitted for all rows, which stays among
+    real faces; then the rows part, on a leash that keeps the result editable.
+    """
+    target, side = picture.float() / 255, max(32, min(synthesis.side // 2, 256))
+    shape = (len(picture), synthesis.rows, len(synthesis.latent_avg))
+    shared = torch.zeros(shape[0], 1, shape[2], device=picture.device, requires_grad=True)
+    own = torch.zeros(shape, device=picture.device, requires_grad=True)
+    optimiser = torch.optim.Adam([shared, own])
+    with torch.enable_grad():
+        for step in range(steps):
+            optimiser.param_groups[0]["lr"] = _RATE * min(1, (step + 1) / 10, 2 * (1 - step / steps))
+            parted = own * (step >= _SHARED_FOR * steps)
+            made = (synthesis(synthesis.latent_avg + shared + parted)[1] + 1) / 2
+            small = (functional.interpolate(each, side, mode="area") for each in (made, target))
+            loss = lpips(*small).mean() + 3 * (made - target).square().mean()
+            (loss + _TOGETHER * (parted.square().mean() + 0.2 * shared.square().mean())).backward()
+            optimiser.step()
+            optimiser.zero_grad()
+    return (synthesis.latent_avg + shared + own).detach()

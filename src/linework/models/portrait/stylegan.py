@@ -33,10 +33,8 @@ class _Dense(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, rate: float = 1.0, bias: float = 0.0) -> None:
         super().__init__()
-        self.weight, self.bias = (
-            nn.Parameter(torch.randn(outputs, inputs) / rate),
-            nn.Parameter(torch.full([outputs], bias)),
-        )
+        self.weight = nn.Parameter(torch.randn(outputs, inputs) / rate)
+        self.bias = nn.Parameter(torch.full([outputs], bias))
         self._rate = rate
 
     def forward(self, x: Tensor) -> Tensor:

@@ -15,9 +15,9 @@ CLOSE_UP, CLOSE_UP_UNITS = 256, 5.0  # the window in which a candidate is looked
 _MIDDLE = slice(6, 10)  # its cells
 _SCANS, _MOST_ZOOM = (200, 500, 1000, 2000), 2.2  # the sizes at which the photo is searched
 _TILE, _HALO = 640, 48
-_CANDIDATE, _LIKE_ENOUGH = 0.2, 0.5  # a cell's odds or likeness that earns it a close look
-# The likeness that the close look must show, by its odds: the head is sure of any frontal face, a cat's too, and a
-# frontal human face is far more typical than a profile.
+_CANDIDATE, _LIKE_ENOUGH = 0.2, 0.5  # the probability or similarity at which a cell gets a close-up
+# The similarity to a typical face that a close-up needs, by its probability. The head is sure of any frontal face,
+# even a cat's, while a frontal human face is far more typical than a profile.
 _HUMAN = (0.7, 0.75)
 _MOST_CANDIDATES = 120
 
@@ -49,9 +49,7 @@ def warped(
     if zoom < 0.7:
         corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4])
         seen, last = cv2.invertAffineTransform(affine) @ corners, np.array(image.shape[1::-1]) - 1
-        (left, top), (right, bottom) = (
-            end.clip(0, last).astype(int) for end in (seen.min(1) - 4 / zoom, seen.max(1) + 4 / zoom)
-        )
+        (left, top), (right, bottom) = np.clip([seen.min(1) - 4 / zoom, seen.max(1) + 4 / zoom], 0, last).astype(int)
         part = image[top : bottom + 1, left : right + 1]
         image = resized(part, zoom)
         x, y = part.shape[1] / image.shape[1], part.shape[0] / image.shape[0]
@@ -60,7 +58,7 @@ def warped(
 
 
 def _peaks(votes: np.ndarray) -> list[tuple[float, Face]]:
-    """Each local peak's odds, and the face that the cells around it agree on."""
+    """Each local peak's probability, and the face that the cells around it agree on."""
     probabilities = np.maximum((1 + np.tanh(votes[0] / 2)) / 2, _CANDIDATE + votes[6] - _LIKE_ENOUGH).clip(0)
     rows, columns = np.indices(probabilities.shape)
     down = np.exp(votes[3].clip(-2, 4)) * GRID * np.exp(1j * np.arctan2(votes[5], votes[4]))
@@ -78,14 +76,12 @@ def _scan(vote: Voter, photo: np.ndarray, zoom: float) -> list[tuple[float, Face
         return vote(windows[0]).repeat(GRID, 1).repeat(GRID, 2)
 
     votes = np.stack([plane[::GRID, ::GRID] for plane in tiled(spread, [resized(photo, zoom)], _TILE, _HALO)])
-    return [
-        (probabilities, Face((face.centre + 0.5 + 0.5j) / zoom - 0.5 - 0.5j, face.down / zoom))
-        for probabilities, face in _peaks(votes)
-    ]
+    half = 0.5 + 0.5j
+    return [(score, Face((face.centre + half) / zoom - half, face.down / zoom)) for score, face in _peaks(votes)]
 
 
 def _confirmed(vote: Voter, photo: np.ndarray, face: Face) -> Face | None:
-    """A close look, upright, and another if that moved it much."""
+    """The face as an upright close-up shows it, or None. The close-up is repeated while it moves the face much."""
     expected = Face((CLOSE_UP - 1) / 2 * (1 + 1j), 1j * CLOSE_UP / CLOSE_UP_UNITS)
     for _ in range(3):
         window = face.window(CLOSE_UP, CLOSE_UP_UNITS)

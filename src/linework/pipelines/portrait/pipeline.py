@@ -43,9 +43,6 @@ class PortraitPipeline(Setup):
         windows = (with_strands(self.framing.cut(colour, frame, PORTRAIT_SIDE)) for frame in frames)
         return Sketches([self.run("portrait", picture=each) for each in windows], faces, frames, colour.shape)
 
-    def condition(self, analysis: Sketches) -> Sketches:
-        return analysis
-
     def trace(self, maps: Sketches) -> Sketches:
         inks = []
         for ink, face, frame in zip(maps.inks, maps.faces, maps.frames, strict=True):

@@ -1,4 +1,4 @@
-"""Draws with a StyleGAN2 style. Inversion needs gradients, so unlike the other methods this one needs torch."""
+"""The portrait pipeline's StyleGAN2 backbone. Inversion needs gradients, so this module needs torch."""
 
 import numpy as np
 import torch
@@ -48,9 +48,7 @@ class StyleGanPipeline(PortraitPipeline):
 
 def stylegan_of(model: Model) -> tuple[StyleGanPrior, Sketcher, dict[str, Tensor]]:
     """The way back, for a style that torch has to draw."""
-    generator, weights, directions = (
-        unpack_weights(model.tensors[name]) for name in ("generator", "sketcher", "directions")
-    )
+    generator, weights, directions = (unpack_weights(model.tensors[name]) for name in model.descriptor.tensors)
     prior = StyleGanPrior(Synthesis.of(generator), round(model.config["inversion_steps"]))
     gated = any(".gate." in name for name in weights)
     widths = [len(weights[f"fusions.{level}.rise.1.0.bias"]) for level in range(len(prior.channels))]

@@ -13,7 +13,7 @@ from linework.pipelines.retouching import retouched
 
 _MAP = 128  # the side at which a window's fading is worked out
 _FEATURES = ((-0.53, 0.24, 0.85), (0.02, 0.22, 0.36), (0.52, 0.24, 0.52))  # ovals, in units: depth and radii
-_MOST_ROOM = 1.16  # the sketcher has met faces that much smaller
+_MOST_ROOM = 1.16  # the network was trained on faces up to this much smaller
 _LEANING = 0.12  # radians; a head that leans less is drawn as it stands, since turning blurs fine lines
 
 
@@ -46,7 +46,7 @@ def levelled(face: Face) -> Face:
 
 
 def _share(face: Face, faces: list[Face], window: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """(_MAP, _MAP) in 0..1: a drawing fades where the photo goes on past its window, and yields to a nearer face."""
+    """(_MAP, _MAP) in 0..1: a drawing fades out where the photo extends past its window, and near another face."""
     y, x = np.indices((2 * _MAP, 2 * _MAP)) - _MAP // 2
     back = cv2.invertAffineTransform(window)
     spot = np.tensordot(back[0] + 1j * back[1], [x, y, np.ones_like(x)], 1)
@@ -68,7 +68,7 @@ def features_in(face: Face, side: int) -> np.ndarray:
 
 
 def _doubled(ink: np.ndarray) -> np.ndarray:
-    """Uint8 ink at twice the size, smoothed along its strokes: enlarged as they are, hairlines turn to beads."""
+    """Uint8 ink at twice the size, smoothed along its strokes, because plain enlarging makes hairlines lumpy."""
     large = resized(ink.astype(np.float32), 2)
     agreement, angle = orientation_field(structure_tensor(cv2.GaussianBlur(large, (0, 0), 1.2), 2.5))
     for reach in (6, 4):
@@ -103,9 +103,7 @@ def pasted(inks: list[np.ndarray], faces: list[Face], framing: Framing, shape: t
         faded = cv2.multiply(ink, cv2.resize(share, (side, side)), scale=1 / 255)
         back = cv2.invertAffineTransform(framing.window(face, side))
         corners = back @ [[0, side, 0, side], [0, 0, side, side], [1] * 4]
-        (left, top), (right, bottom) = (
-            end.clip(0, shape[1::-1]).astype(int) for end in (corners.min(1), corners.max(1) + 1)
-        )
+        (left, top), (right, bottom) = np.clip([corners.min(1), corners.max(1) + 1], 0, shape[1::-1]).astype(int)
         if (part := page[top:bottom, left:right]).size:
             back[:, 2] -= left, top
             part[:] = cv2.add(part, warped(faded, back, part.shape))

@@ -11,7 +11,7 @@ from linework.imaging.shading import Shading
 from linework.runtime.inputs import THINNEST
 from linework.style.style import Style
 
-# A reference's share of solid black, and the finder's `fill` for it: from black areas alone to dark ones too.
+# A reference's share of solid black, and the detector's `fill` for it: from black areas alone to dark ones too.
 # Less gives none at all, since a low `fill` can fill one eye and leave the other.
 _SOLIDS, _FILL = (0.006, 0.2, 0.45), (0.4, 0.43, 0.7)
 _PIXEL_BLUR = 0.5  # what a pixel's own extent adds to a stroke's squared width
@@ -27,7 +27,7 @@ class Look:
     grain: float
     looseness: float  # how far the picture's own faint marks come through
     shading: Shading | None
-    detail: float  # the finder's two inputs
+    detail: float  # the detector's two controls
     fill: float
 
 
@@ -53,7 +53,7 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
     tone = fmean(each.tone for each in measures) * pixels * zoom / width
     darkness = fmean(each.darkness for each in measures) * min(1, tone / 0.4)
 
-    own_detail = np.interp(width, (2.6, 6), (0.5, 0.3))  # a broad pen leaves out what it would only blot
+    own_detail = np.interp(width, (2.6, 6), (0.5, 0.3))  # a broad pen leaves out detail that it would blot
     own_fill = np.interp(fmean(each.solids for each in measures), _SOLIDS, _FILL, left=0)
     return Look(
         zoom=zoom,

@@ -1,4 +1,4 @@
-"""A picture drawn with much the same pen as the reference keeps its own lines, which no retracing can match."""
+"""Keeps a picture's own lines where their width is near the reference's, since no retracing can match them."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,8 @@ from linework.imaging.ridges import own_weight
 from linework.pipelines.reference.look import Look
 from linework.pipelines.reference.swatch import swatcher
 
-_HAZE = 0.09  # the odds that the finder gives to bare paper
-_SURE = (150, 185)  # the mean heat along the guide, from a photo's to an outlined picture's
+_HAZE = 0.09  # the probability that the detector gives to bare paper
+_SURE = (150, 185)  # the mean probability along the centre lines, from a photo's to an outlined picture's
 _MISMATCH = (0.2, 0.6)  # between the two pens' widths, as a log
 _MOST = 0.8
 
@@ -43,9 +43,9 @@ class OwnLines:
         return self.sureness * float(np.interp(abs(np.log(self.measures.width / look.width)), _MISMATCH, (_MOST, 0)))
 
     def kept(self, pen: np.ndarray, own_ink: np.ndarray, share: float, looseness: float) -> np.ndarray:
-        """The pen's uint8 ink, with this share of the own ink of the same place.
+        """The rendered uint8 ink, mixed with this share of the picture's own ink.
 
-        For a reference with clean strokes only the shape of the pen's changes. A loose one lets faint marks through.
+        With a clean reference only the rendered strokes change. A loose one also lets faint marks through.
         """
         if share < 0.02 or not self.measures:
             return pen

@@ -1,4 +1,4 @@
-"""Runs the pen, and holds what it draws to the style's width, grain and tone."""
+"""Runs the renderer, and matches its strokes to the style's width, grain and tone."""
 
 from weakref import WeakKeyDictionary
 
@@ -18,7 +18,7 @@ from linework.runtime.model import Model, pixel_shuffle
 from linework.runtime.tiling import GRID, tiled
 from linework.style.reference import Reference
 
-_HALO = 32  # how far the pen sees, rounded up to the grid
+_HALO = 32  # the renderer's receptive radius, rounded up to the grid
 _FAINTEST_INK = 14
 _TRIES, _WIDTH_SLACK = 2, 0.12
 _FINEST_MEASURED = 1.3  # no line on a pixel grid measures less
@@ -41,12 +41,12 @@ def _drawn(
 
     def renderer(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
         planes = np.stack([*windows, paper_texture(top, left, windows[0].shape)])
-        return (
-            pixel_shuffle(setup.run("pen", planes=planes, nib=settings, code=code)) if planes[0].any() else planes[:1]
-        )
+        if not planes[0].any():
+            return planes[:1]
+        return pixel_shuffle(setup.run("pen", planes=planes, nib=settings, code=code))
 
     ink = tiled(renderer, [centre_lines, own_ink], setup.tile, _HALO)[0]
-    # Away from the guide the paper stays bare, whatever the network says.
+    # Away from the centre lines the paper stays bare, whatever the network gives.
     reach = cv2.compare(cv2.dilate(centre_lines, np.ones((2 * round(width + 2) + 1,) * 2, np.uint8)), 0, cv2.CMP_GT)
     return cv2.threshold(ink, _FAINTEST_INK, 0, cv2.THRESH_TOZERO)[1] & reach
 
@@ -66,7 +66,7 @@ def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
         if not (measures := sampled(ink)):
             break
         shortfall = np.log(max(look.width, _FINEST_MEASURED) / measures.width)
-        # The correction eases in, so that two nearly equal references never draw differently.
+        # The correction grows gradually, so that two nearly equal references draw nearly alike.
         urgency = float(np.interp(abs(shortfall), (_WIDTH_SLACK, 1.5 * _WIDTH_SLACK), (0, 0.9)))
         asked = float(np.clip(asked * np.exp(shortfall * urgency * (1 - share / 2)), THINNEST, 1.4 * look.width))
         share *= 1 - urgency / 2

@@ -1,4 +1,4 @@
-"""A few patches of a large drawing, side by side, on which to try a pen before the whole is inked."""
+"""A few patches of a large drawing, side by side, on which the renderer is calibrated."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ _PATCH, _COUNT = 64, 12
 
 
 def swatcher(centre_lines: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Cuts the same patches from any plane of the guide's size, each stretch of stroke as likely as any other.
+    """A function that cuts the same patches from any plane of this size, chosen by their length of stroke.
 
     A small drawing is its own swatch.
     """

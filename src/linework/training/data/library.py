@@ -13,8 +13,7 @@ from rich.progress import track
 
 from linework.errors import LineworkError
 from linework.io.atomic import atomic
-from linework.io.folders import pictures_in
-from linework.io.reading import read
+from linework.io.reading import pictures_in, read
 from linework.training.config import Material
 from linework.training.data.pairs import Files, Say, manageable, pairs_in, read_pair
 from linework.training.synthesis import paint

@@ -14,8 +14,7 @@ import numpy as np
 
 from linework.errors import LineworkError
 from linework.imaging.resizing import resized, size_of
-from linework.io.folders import pictures_in, walk
-from linework.io.reading import Picture, read
+from linework.io.reading import Picture, pictures_in, read, walk
 from linework.style.cleaning import clean, dark_on_light
 from linework.training.data.registration import UNMOVED, moved, placement_of
 
@@ -82,9 +81,8 @@ def read_pair(files: Files) -> Pair:
     if np.count_nonzero(ink > 25) < 8:
         raise LineworkError(f"{files[1]}: the page is blank")
     colour = manageable(whole)
-    ink = cv2.resize(
-        ink, colour.shape[1::-1], interpolation=cv2.INTER_AREA if len(ink) > len(colour) else cv2.INTER_CUBIC
-    )
+    interpolation = cv2.INTER_AREA if len(ink) > len(colour) else cv2.INTER_CUBIC
+    ink = cv2.resize(ink, colour.shape[1::-1], interpolation=interpolation)
     placement, likeness = placement_of(colour, ink)
     if likeness < _LEAST_LIKENESS:
         raise LineworkError(_misaligned(files))

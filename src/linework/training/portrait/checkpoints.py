@@ -25,11 +25,8 @@ def read_stylegan(path: Path) -> Synthesis:
         raise LineworkError(f"{path}: not a checkpoint of plain tensors; if it is NVIDIA's, {_CONVERT}") from error
     try:
         weights = saved["g_ema"]
-        mean = (
-            saved["latent_avg"].flatten()[: len(weights["conv1.conv.modulation.weight"].T)]
-            if "latent_avg" in saved
-            else _mean_latent(weights)
-        )
+        size = len(weights["conv1.conv.modulation.weight"].T)
+        mean = saved["latent_avg"].flatten()[:size] if "latent_avg" in saved else _mean_latent(weights)
         return Synthesis.of({**weights, "latent_avg": mean})
     except (KeyError, IndexError, TypeError, AttributeError, ValueError, RuntimeError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
@@ -54,8 +51,7 @@ def read_directions(path: Path, synthesis: Synthesis) -> dict[str, Tensor]:
         rows = step.float().reshape(-1, step.shape[-1]) if step.ndim else step.view(1, 1)
         rows = rows[:1] if (rows == rows[0]).all() else rows
         if rows.shape[1] != shape[1] or len(rows) not in (1, shape[0]):
-            raise LineworkError(
-                f"{path}: {name} has the shape {tuple(step.shape)}, and this generator's latents {shape}"
-            )
+            found = tuple(step.shape)
+            raise LineworkError(f"{path}: {name} has the shape {found}, and this generator's latents {shape}")
         directions[name] = rows.expand(shape).clone()
     return directions

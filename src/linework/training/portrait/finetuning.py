@@ -31,10 +31,10 @@ from linework.training.tasks.portrait import PortraitTask, View
 _BATCH, _RATE, _STEPS_A_VIEW = 4, 3e-3, 4
 
 
-def _portrait_pairs(pairs: list[Pair], face_detector: FaceDetector, job: FineTuningConfig) -> list[PortraitPair]:
+def _portrait_pairs(pairs: list[Pair], detector: FaceDetector, job: FineTuningConfig) -> list[PortraitPair]:
     found = []
     for pair in track(pairs, "Finding faces", console=Console(stderr=True), transient=True):
-        if face := face_detector.largest(pair.colour, job.accelerator):
+        if face := detector.largest(pair.colour, job.accelerator):
             found.append(PortraitPair(pair, face))
         else:
             job.say(f"leaving out {pair.files[0]}: no face found")
@@ -42,26 +42,14 @@ def _portrait_pairs(pairs: list[Pair], face_detector: FaceDetector, job: FineTun
 
 
 def _views(
-    portrait_pairs: list[PortraitPair],
-    copies: int,
-    framing: Framing,
-    face_detector: FaceDetector,
-    prior: Prior,
-    job: FineTuningConfig,
+    pairs: list[PortraitPair], count: int, framing: Framing, detector: FaceDetector, prior: Prior, job: FineTuningConfig
 ) -> list[View]:
     views = []
-    for number, portrait_pair in enumerate(
-        track(portrait_pairs, "Encoding", console=Console(stderr=True), transient=True)
-    ):
-        layers = with_regions(portrait_pair, framing, face_detector, job.accelerator)
-        for copy in range(copies):
-            cut = framed(
-                layers,
-                portrait_pair.face,
-                framing,
-                prior.side,
-                np.random.default_rng([job.seed, number, copy]) if copy else None,
-            )
+    for number, sample in enumerate(track(pairs, "Encoding", console=Console(stderr=True), transient=True)):
+        layers = with_regions(sample, framing, detector, job.accelerator)
+        for copy in range(count):
+            rng = np.random.default_rng([job.seed, number, copy]) if copy else None
+            cut = framed(layers, sample.face, framing, prior.side, rng)
             views.append(View(cut, _code(cut[:3], prior, job)))
     return views
 
@@ -86,12 +74,12 @@ def learn_portrait(settings: PortraitSettings, job: FineTuningConfig) -> Model:
     directions = read_directions(settings.directions, synthesis) if settings.directions and synthesis else {}
     with job.clock.stopped():  # it may be a download
         dino = Dino.load(None if synthesis else settings.prior)
-    face_detector = FaceDetector(dino, FaceHead.shipped(dino.width)).to(device)
-    training = _portrait_pairs(job.training, face_detector, job)
+    detector = FaceDetector(dino, FaceHead.shipped(dino.width)).to(device)
+    training = _portrait_pairs(job.training, detector, job)
     if len(training) < FEWEST:
         raise LineworkError(f"a portrait style needs {FEWEST} pairs with a face, and only {len(training)} have one")
     watched = [each for each in training if any(each.pair is pair for pair in job.validation)]
-    validation = watched or _portrait_pairs(job.validation, face_detector, job) or training
+    validation = watched or _portrait_pairs(job.validation, detector, job) or training
     framing = framing_of(training, like_ffhq=bool(synthesis))
 
     prior: Prior
@@ -101,12 +89,10 @@ def learn_portrait(settings: PortraitSettings, job: FineTuningConfig) -> Model:
         thumbnails = torch.from_numpy(np.stack([context_thumbnail(each.pair.colour) for each in training]))
         prior = DinoPrior(dino, *detector_from(Model.shipped()), thumbnails, blind=not settings.has(Part.PRIOR))
     prior.to(device)
-    copies = max(1, min(prior.views, job.steps // _STEPS_A_VIEW) // len(training))
+    count = max(1, min(prior.views, job.steps // _STEPS_A_VIEW) // len(training))
     # Inverting at full size can take hours, and would leave no time to learn.
     with job.clock.stopped() if synthesis else nullcontext():
-        views = [
-            _views(some, n, framing, face_detector, prior, job) for some, n in ((training, copies), (validation, 1))
-        ]
+        views = [_views(some, n, framing, detector, prior, job) for some, n in ((training, count), (validation, 1))]
 
     torch.manual_seed(job.seed)
     with job.clock.stopped():  # CLIP may be a download
@@ -114,4 +100,4 @@ def learn_portrait(settings: PortraitSettings, job: FineTuningConfig) -> Model:
     job.fit(task, _BATCH, prior.crop, _RATE)
     zoom = prior.side / framing.units / float(np.median([abs(each.face.down) for each in training[:16]]))
     pen = {} if synthesis else even_pen([each.pair.ink for each in training[:16]], zoom)
-    return packing.model(face_detector, prior, task.sketcher, settings, asdict(framing) | pen, directions)
+    return packing.model(detector, prior, task.sketcher, settings, asdict(framing) | pen, directions)

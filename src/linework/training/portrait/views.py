@@ -52,16 +52,13 @@ class PortraitPair:
 
 
 def with_regions(
-    portrait_pair: PortraitPair, framing: Framing, face_detector: FaceDetector, accelerator: Accelerator
+    sample: PortraitPair, framing: Framing, detector: FaceDetector, accelerator: Accelerator
 ) -> np.ndarray:
     """(H, W, 7) uint8: the photo, its ink, and masks of the inner face, of hair and outline, and of the features."""
-    pair, window = portrait_pair.pair, framing.window(portrait_pair.face, CLOSE_UP)
-    probabilities = face_detector.look(
-        warped(pair.colour, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE), accelerator
-    )[1]
-    face, figure, features = (
-        (each > 0.5).astype(np.uint8) * 255 for each in cv2.split(cv2.resize(probabilities, (CLOSE_UP,) * 2))
-    )
+    pair, window = sample.pair, framing.window(sample.face, CLOSE_UP)
+    close_up = warped(pair.colour, window, (CLOSE_UP, CLOSE_UP), cv2.BORDER_REPLICATE)
+    probabilities = detector.look(close_up, accelerator)[1]
+    face, figure, features = cv2.split((cv2.resize(probabilities, (CLOSE_UP,) * 2) > 0.5).astype(np.uint8) * 255)
     inner = cv2.erode(face, disc(4))
     masks = cv2.blur(np.dstack([inner, cv2.dilate(figure, disc(8)) & ~inner, features]), (7, 7))
     back = warped(masks, cv2.invertAffineTransform(window), pair.ink.shape, cv2.BORDER_REPLICATE)
@@ -72,10 +69,8 @@ def framed(layers: np.ndarray, face: Face, framing: Framing, side: int, rng: Gen
     """(10, side, side): the layers, with strands, in the face's window; with `rng`, varied a little."""
     if rng:
         face = levelled(face)
-        face = Face(
-            face.centre + face.down * complex(*rng.normal(0, 0.1, 2)),
-            face.down * np.exp(complex(*rng.normal(0, 0.07, 2))),
-        )
+        shift, turn = complex(*rng.normal(0, 0.1, 2)), complex(*rng.normal(0, 0.07, 2))
+        face = Face(face.centre + face.down * shift, face.down * np.exp(turn))
     photo, rest = (framing.cut(np.ascontiguousarray(each), face, side) for each in np.split(layers, [3], 2))
     if rng and rng.random() < 0.15:  # a face that is small in its photo
         photo = cv2.resize(resized(photo, rng.uniform(0.12, 0.35)), (side, side), interpolation=cv2.INTER_CUBIC)
@@ -84,10 +79,10 @@ def framed(layers: np.ndarray, face: Face, framing: Framing, side: int, rng: Gen
     return np.ascontiguousarray(np.dstack([with_strands(photo), rest]).transpose(2, 0, 1))
 
 
-def framing_of(portrait_pairs: list[PortraitPair], like_ffhq: bool) -> Framing:
+def framing_of(pairs: list[PortraitPair], like_ffhq: bool) -> Framing:
     """The window that holds the artist's usual page, unless the prior has its own."""
     reaches, pixels = [], []
-    for pair, face in ((each.pair, each.face) for each in portrait_pairs):
+    for pair, face in ((each.pair, each.face) for each in pairs):
         (height, width), unit = pair.ink.shape, abs(face.down)
         reaches.append(np.array([face.centre.imag, height - face.centre.imag, width]) / unit)
         pixels.append(unit * pair.size / size_of(pair.ink.shape))

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from linework.training.synthesis.sheet import disc
+
 Shape = tuple[int, ...]
 
 
@@ -63,9 +65,7 @@ def brushwork(rng: Generator, shape: Shape) -> np.ndarray:
 
 def unlined(picture: np.ndarray, radius: int = 3) -> np.ndarray:
     """The picture with its thin dark lines painted out."""
-    closed = cv2.morphologyEx(
-        picture, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
-    )
+    closed = cv2.morphologyEx(picture, cv2.MORPH_CLOSE, disc(radius))
     return cv2.medianBlur(closed, 5)
 
 
@@ -113,7 +113,6 @@ def worn(rng: Generator, picture: np.ndarray) -> np.ndarray:
         noise = rng.standard_normal(picture.shape[:2], np.float32) * rng.uniform(1, 6)
         picture = cv2.add(picture, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
     if rng.random() < 0.5:
-        picture = cv2.imdecode(
-            cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 96))])[1], 1
-        )
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 96))]
+        picture = cv2.imdecode(cv2.imencode(".jpg", picture, quality)[1], 1)
     return cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC)

@@ -29,15 +29,10 @@ def _unsure(rng: Generator, probability: np.ndarray) -> np.ndarray:
     probability = cv2.GaussianBlur(probability, (0, 0), paint.log_uniform(rng, 0.3, 1.1))
     if rng.random() < 0.6:  # with a tremor and stray marks, which the pen learns to iron out
         places = np.indices(probability.shape, np.float32)[::-1].transpose(1, 2, 0)
-        probability = cv2.remap(
-            probability,
-            places + paint.clouds(rng, probability.shape, 3, 2) * rng.uniform(0.15, 0.5),
-            None,
-            cv2.INTER_LINEAR,
-        )
-        probability = probability + cv2.blur(probability, (9, 9)) * paint.clouds(
-            rng, probability.shape, 2.5
-        ) * rng.uniform(0, 0.3)
+        tremor = paint.clouds(rng, probability.shape, 3, 2) * rng.uniform(0.15, 0.5)
+        probability = cv2.remap(probability, places + tremor, None, cv2.INTER_LINEAR)
+        strays = cv2.blur(probability, (9, 9)) * paint.clouds(rng, probability.shape, 2.5)
+        probability = probability + strays * rng.uniform(0, 0.3)
     return to_bytes(probability * (rng.uniform(0.55, 1) + 0.08 * paint.clouds(rng, probability.shape, 5)) / 255)
 
 

@@ -61,9 +61,8 @@ def _solid_rank(solid: np.ndarray) -> np.ndarray:
 def _darkness_rank(sheet: Sheet) -> np.ndarray:
     """The least `fill` at which a dark area is inked solid although the artist left it open."""
     picture = sheet.picture
-    light = cv2.addWeighted(
-        cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), 0.6, np.maximum.reduce(cv2.split(picture)), 0.4, 0
-    )
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    light = cv2.addWeighted(grey, 0.6, np.maximum.reduce(cv2.split(picture)), 0.4, 0)
     # Warm colours count as lighter, so that dark skin stays open when dark hair is filled.
     light = cv2.addWeighted(light, 1, cv2.subtract(picture[..., 0], picture[..., 2]), 0.6, 0)
     light = cv2.morphologyEx(cv2.medianBlur(light, 5), cv2.MORPH_CLOSE, disc(min(sheet.pen_width * 0.8 + 2, 9)))
@@ -106,16 +105,8 @@ class Scenes:
         probabilities = np.array(list(self._shares.values()))
         sheet = list(self._shares)[rng.choice(len(probabilities), p=probabilities / probabilities.sum())](rng)
         picture = paint.worn(rng, sheet.picture)
-        layers = cv2.merge(
-            [
-                picture,
-                *st.probability_map(sheet.strokes, SHAPE),
-                sheet.ink,
-                sheet.solid,
-                _solid_rank(sheet.solid),
-                _darkness_rank(sheet),
-            ]
-        )
+        ranks = _solid_rank(sheet.solid), _darkness_rank(sheet)
+        layers = cv2.merge([picture, *st.probability_map(sheet.strokes, SHAPE), sheet.ink, sheet.solid, *ranks])
         return Scene(sheet, context_thumbnail(picture), layers)
 
     def _pair(self, rng: Generator) -> Sheet:

@@ -41,9 +41,7 @@ class Sheet:
         height, width = self.ink.shape
         corners = np.array([[0, 0], [shape[1], 0], [0, shape[0]], shape[::-1]]) - affine[:, 2]
         seen = corners @ np.linalg.inv(affine[:, :2]).T
-        (left, top), (right, bottom) = (
-            np.floor(end / (width, height)).astype(int) for end in (seen.min(0), seen.max(0))
-        )
+        (left, top), (right, bottom) = np.floor(np.array([seen.min(0), seen.max(0)]) / (width, height)).astype(int)
         copies = []
         for row in range(top, bottom + 1):
             for column in range(left, right + 1):

@@ -28,9 +28,8 @@ def detection_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
     entropy = functional.binary_cross_entropy_with_logits
     # Overlap is taken per crop, so that a sparse drawing counts as much as a dense one.
     probability = lines.sigmoid()
-    missed = (probability - true_lines).square().sum((1, 2)) / (
-        (probability.square() + true_lines.square()).sum((1, 2)) + 40
-    )
+    amount = (probability.square() + true_lines.square()).sum((1, 2)) + 40
+    missed = (probability - true_lines).square().sum((1, 2)) / amount
     # Own ink says how a stroke looks if there is one, so it hardly hedges on whether there is.
     near = 0.2 + (true_ink * 6 + true_lines * 20).clamp(max=0.8)
     return {

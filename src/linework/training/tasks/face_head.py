@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from accelerate import Accelerator
@@ -47,10 +46,10 @@ def true_votes(faces: list[Face]) -> np.ndarray:
     return votes
 
 
-def typical_face(dino: Dino, studio_portraits: list[Portrait]) -> Tensor:
+def typical_face(dino: Dino, photos: list[Portrait]) -> Tensor:
     """For `FaceHead.typical`, from close-ups as they are and as if the faces were small."""
     middles, middle = [], slice(_CELLS // 2 - 2, _CELLS // 2 + 2)
-    for index, portrait in enumerate(studio_portraits):
+    for index, portrait in enumerate(photos):
         close_up = warped(portrait.photo, portrait.face.window(CLOSE_UP, CLOSE_UP_UNITS), (CLOSE_UP, CLOSE_UP))
         close_up = resized(resized(close_up, 0.25), 4) if index % 3 == 0 else close_up
         picture = torch.from_numpy(close_up).to(dino.cls_token.device).permute(2, 0, 1)[None].float()
@@ -59,19 +58,15 @@ def typical_face(dino: Dino, studio_portraits: list[Portrait]) -> Tensor:
 
 
 def examples(
-    dino: Dino, studio_portraits: list[Portrait], pictures: list[np.ndarray], seeds: range, accelerator: Accelerator
+    dino: Dino, photos: list[Portrait], pictures: list[np.ndarray], seeds: range, accelerator: Accelerator
 ) -> list[Example]:
     made = []
     for seed in track(seeds, "Gathering", transient=True):
-        picture, masks, faces = composite(np.random.default_rng(seed), studio_portraits, pictures)
+        picture, masks, faces = composite(np.random.default_rng(seed), photos, pictures)
         with torch.no_grad(), accelerator.autocast():
             features = dino(torch.from_numpy(picture).to(accelerator.device).permute(2, 0, 1)[None].float(), THIRDS)
-        small = (
-            cv2.resize(each, (_CELLS * REGION_CELLS,) * 2, interpolation=cv2.INTER_AREA) for each in (picture, masks)
-        )
-        planes = dict(
-            zip(("picture", "masks"), (each.transpose(2, 0, 1) / np.float32(255) for each in small), strict=True)
-        )
+        small = (resized(each, REGION_CELLS / GRID).transpose(2, 0, 1) / np.float32(255) for each in (picture, masks))
+        planes = dict(zip(("picture", "masks"), small, strict=True))
         made.append(planes | {"features": features[0].half().cpu().numpy(), "votes": true_votes(faces)})
     return made
 

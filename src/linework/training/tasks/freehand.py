@@ -18,6 +18,7 @@ from linework.training.loop import Batch, TrainingTask
 from linework.training.losses import histogram_loss, stepped_back
 from linework.training.synthesis.crops import recoloured
 
+ZoomedPairs = list[tuple[Pair, float]]
 _CELL = 16  # crops are placed by the ink in cells of this size
 
 
@@ -38,14 +39,7 @@ def _page(pair: Pair, zoom: float) -> _Page:
 class FreehandTask(TrainingTask):
     validation_examples = 8
 
-    def __init__(
-        self,
-        training: list[tuple[Pair, float]],
-        validation: list[tuple[Pair, float]],
-        crop: int,
-        lpips: Lpips,
-        seed: int,
-    ) -> None:
+    def __init__(self, training: ZoomedPairs, validation: ZoomedPairs, crop: int, lpips: Lpips, seed: int) -> None:
         """Each pair comes with the zoom at which to learn it."""
         super().__init__()
         self.context_encoder, self.detector = detector_from(Model.shipped())
@@ -59,9 +53,8 @@ class FreehandTask(TrainingTask):
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
         rng, pages = np.random.default_rng([self._seed, number]), self._pages[validation]
         page, side = pages[number % len(pages)], self._crop
-        cell = np.unravel_index(
-            rng.choice(page.probabilities.size, p=page.probabilities.ravel()), page.probabilities.shape
-        )
+        chances = page.probabilities
+        cell = np.unravel_index(rng.choice(chances.size, p=chances.ravel()), chances.shape)
         centre = (cell[::-1] + rng.uniform(-2, 3, 2)) * _CELL
         margin = np.minimum(side, page.layers.shape[1::-1]) / 2
         centre = centre.clip(margin, page.layers.shape[1::-1] - margin).round()

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from linework.models.clip import Clip
-from linework.models.perceptual import shared_lpips
+from linework.models.perceptual import Clip, shared_lpips
 from linework.models.portrait.fusion import Critic, Sketcher
 from linework.models.portrait.priors import Prior
 from linework.runtime.inputs import levels
@@ -54,11 +53,8 @@ class PortraitTask(TrainingTask):
         regions = _REGIONS[: settings.has(Part.ADVERSARIAL) * (3 if settings.has(Part.REGIONS) else 1)]
         self.critics = nn.ModuleDict({region: Critic(CRITIC_WIDTHS[settings.widths]) for region in regions})
         self._views, self._settings, self._seed, self._first_stage = (training, validation), settings, seed, False
-        self._features, self._cut, self._crop = (
-            prior.forward,
-            prior.cut,
-            prior.crop,
-        )  # the prior stays out of checkpoints
+        # Only the prior's methods are kept, so that its weights stay out of checkpoints.
+        self._features, self._cut, self._crop = prior.forward, prior.cut, prior.crop
         self._lpips = shared_lpips(device) if settings.has(Part.VGG) else None
         self._clip = Clip(device, prior.crop) if settings.has(Part.CLIP) else None
 
@@ -91,17 +87,14 @@ class PortraitTask(TrainingTask):
         with torch.no_grad():
             code = batch["code"].float()
             code = code.contiguous(memory_format=torch.channels_last) if code.ndim == 4 else code
-            features = self._features(
-                code, batch["layers"][:, :6].float().contiguous(memory_format=torch.channels_last)
-            )
+            picture = batch["layers"][:, :6].float().contiguous(memory_format=torch.channels_last)
+            features = self._features(code, picture)
         return self.sketcher(features)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         logits, settings = self._draw(batch), self._settings
-        probabilities, (photo, _, truth, face, hair, features) = (
-            logits.sigmoid(),
-            (batch["layers"] / 255).split([3, 3, 1, 1, 1, 1], dim=1),
-        )
+        probabilities = logits.sigmoid()
+        photo, _, truth, face, hair, features = (batch["layers"] / 255).split([3, 3, 1, 1, 1, 1], dim=1)
         ink = levels(probabilities)
         # Clipped ink has no gradient, so the logits are kept within reach of the clip.
         losses = {"reach": 0.01 * (logits.abs() - 3.5).relu().square().mean()}
@@ -122,9 +115,7 @@ class PortraitTask(TrainingTask):
             region = _REGIONS[turn % len(self.critics)]
             mask = {"face": face, "hair": hair}.get(region, torch.ones_like(face))
             chosen = mask.sum((1, 2, 3)).topk(some).indices
-            real, fake = (
-                _augmented(photo[chosen], each[chosen], mask[chosen], batch["jitter"][0]) for each in (truth, ink)
-            )
+            real, fake = (_augmented(photo[chosen], x[chosen], mask[chosen], batch["jitter"][0]) for x in (truth, ink))
             fooling, losses[f"critic_{region}"] = gan_losses(self.critics[region], real, fake, mask[chosen])
             losses[region] = len(self.critics) * _WEIGHTS["adversarial"] * fooling
         return losses

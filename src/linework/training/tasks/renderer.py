@@ -45,12 +45,10 @@ class RendererTask(TrainingTask):
             found = ridges.trace_ridges(np.ascontiguousarray(probability))
             centre_line_maps.append(found if _agree(found, true) else true)
             conditionings.append(conditioning(width, tone, swell, ridges.own_weight(own_ink, centre_line_maps[-1])))
-        centre_lines, settings = (
-            torch.from_numpy(np.array(each)).to(probabilities.device) for each in (centre_line_maps, conditionings)
-        )
-        planes = torch.stack([centre_lines, probabilities[:, 2], batch["paper_texture"]], dim=1).contiguous(
-            memory_format=torch.channels_last
-        )
+        centre_lines = torch.from_numpy(np.array(centre_line_maps)).to(logits.device)
+        settings = torch.from_numpy(np.array(conditionings)).to(logits.device)
+        planes = torch.stack([centre_lines, probabilities[:, 2], batch["paper_texture"]], dim=1)
+        planes = planes.contiguous(memory_format=torch.channels_last)
         return self.renderer(planes, settings[..., None, None], self.encoder(batch["reference"][:, None])).float()
 
     def rendering_losses(self, batch: Batch, logits: Tensor) -> dict[str, Tensor]:
@@ -78,12 +76,8 @@ class RendererTask(TrainingTask):
 
     def preview(self, batch: Batch) -> Tensor:
         """The picture, the guide, the reference, the drawing and the truth."""
-        inks = [
-            batch["centre_lines"] / 255,
-            batch["reference"],
-            self._draw(batch, self._find(batch))[:, 0],
-            batch["drawing"],
-        ]
+        drawn = self._draw(batch, self._find(batch))[:, 0]
+        inks = [batch["centre_lines"] / 255, batch["reference"], drawn, batch["drawing"]]
         papers = [1 - ink[:, None].expand(-1, 3, -1, -1) for ink in inks]
         return torch.cat([batch["picture"].permute(0, 3, 1, 2) / 255, *papers], dim=3)
 

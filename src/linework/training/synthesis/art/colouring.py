@@ -15,9 +15,8 @@ def _spread(values: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Every pixel takes the value of the nearest known one."""
     if not known.any():
         return values
-    _, nearest = cv2.distanceTransformWithLabels(
-        (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
+    unknown = (~known).view(np.uint8)
+    _, nearest = cv2.distanceTransformWithLabels(unknown, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
     return values[known].take(nearest - 1, axis=0)
 
 
@@ -43,9 +42,8 @@ def shaded(rng: Generator, picture: np.ndarray, outlined: bool) -> tuple[np.ndar
     if rng.random() < 0.55:
         # Shadows follow the forms when the field is offset by each flat colour.
         forms = np.roll(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), rng.integers(-12, 13, 2), (0, 1))
-        field = paint.clouds(rng, shape, rng.uniform(30, 120)) + cv2.blur(forms, (9, 9)) * np.float32(
-            rng.uniform(0, 0.03)
-        )
+        clouds = paint.clouds(rng, shape, rng.uniform(30, 120))
+        field = clouds + cv2.blur(forms, (9, 9)) * np.float32(rng.uniform(0, 0.03))
         shadow = cv2.medianBlur(to_bytes((field - np.median(field[::8, ::8]) - 0.4) * 40 + 0.5), 3)
         depth, softness = rng.uniform(-0.15, 0.36 if outlined else 0.18), paint.log_uniform(rng, 0.5, 3)
         gain *= 1 - cv2.GaussianBlur(shadow, (0, 0), softness) * np.float32(depth / 255)
@@ -86,9 +84,9 @@ def _with_sheen(rng: Generator, picture: np.ndarray, flats: np.ndarray) -> tuple
 
 
 def _scenery(rng: Generator, shape: tuple[int, ...], paintings: list[np.ndarray]) -> np.ndarray:
-    return (
-        paint.clutter(rng, shape) if rng.random() < 0.22 else paint.backdrop(rng, shape, paintings, rng.uniform(0.5, 2))
-    )
+    if rng.random() < 0.22:
+        return paint.clutter(rng, shape)
+    return paint.backdrop(rng, shape, paintings, rng.uniform(0.5, 2))
 
 
 def _contrast(strokes: np.ndarray, picture: np.ndarray) -> np.ndarray:
@@ -128,9 +126,8 @@ def with_outlines(rng: Generator, sheet: Sheet, paintings: list[np.ndarray]) -> 
     picture = paint.over(_line_colour(rng, picture), cover, picture)
     picture = paint.over(paint.flat(rng.uniform(0, 30, 3), shape), sheet.solid / np.float32(255), picture)
     shadow_edges = shadow_edges[st.under(shadow_edges, cv2.dilate(sheet.ink | sheet.solid, disc(2))) < 60]
-    return replace(
-        sheet, picture=picture, strokes=np.concatenate([sheet.strokes, shadow_edges]), hair=black & sheet.figure
-    )
+    strokes = np.concatenate([sheet.strokes, shadow_edges])
+    return replace(sheet, picture=picture, strokes=strokes, hair=black & sheet.figure)
 
 
 def painted_out(sheet: Sheet) -> np.ndarray:

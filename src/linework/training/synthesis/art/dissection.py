@@ -6,13 +6,10 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from skimage.morphology import skeletonize
 
+from linework.imaging.resizing import resized
 from linework.io.vectors.skeleton import branches, neighbours
 from linework.training.synthesis import strokes as st
 from linework.training.synthesis.sheet import Sheet, disc, to_bytes
-
-
-def _doubled(image: np.ndarray) -> np.ndarray:
-    return cv2.resize(image, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
 
 
 def _halved(image: np.ndarray) -> np.ndarray:
@@ -42,9 +39,8 @@ def centre_lines(mask: np.ndarray, tone: np.ndarray, smoothing: int = 8, shortes
     degree = links.sum(1)
     piece = csgraph.connected_components(links, directed=False)[1]
     loose = np.bincount(branch, degree == 1) == 1
-    spur = (loose[branch] & (length[branch] < 1.3 * width + 2 + shortest / 2)) | (
-        np.bincount(piece)[piece] < 2 * shortest
-    )
+    is_speck = np.bincount(piece)[piece] < 2 * shortest
+    spur = (loose[branch] & (length[branch] < 1.3 * width + 2 + shortest / 2)) | (is_speck)
     y, x, width, links = y[~spur], x[~spur], width[~spur], links[~spur][:, ~spur]
     if not links.nnz:
         return st.NO_STROKES
@@ -96,7 +92,7 @@ def dissect(picture: np.ndarray, ink: np.ndarray) -> Sheet:
     """The sheet of a picture and its drawing; ink is (H, W) float32 in 0..1. All its strokes rank below 0.5."""
     drawn = ink[ink > 0.1]
     ink = (ink / (np.percentile(drawn, 98) if drawn.size else 1)).clip(0, 1).astype(np.float32)
-    large = _doubled(ink).clip(0, 1)
+    large = resized(ink, 2).clip(0, 1)
     inside, light, width = _hollow(large)
     strokes_only = np.where(light, 1, np.where(inside, 0, large)).astype(np.float32)
     strokes = centre_lines(_stroke_mask(strokes_only), strokes_only)

@@ -54,9 +54,8 @@ def _hair(rng: Generator, crown: np.ndarray, size: float, colour: np.ndarray) ->
     fall, fan = rng.uniform(0, 2 * np.pi), rng.uniform(0.15, 0.9)
     for _ in range(rng.integers(5, 18)):
         turn = rng.normal(0, fan)
-        spine = _arc(
-            rng, crown + _heading(fall + np.pi / 2) * turn * size * 0.4, fall + turn, size * rng.uniform(1, 3), 0.45
-        )
+        root = crown + _heading(fall + np.pi / 2) * turn * size * 0.4
+        spine = _arc(rng, root, fall + turn, size * rng.uniform(1, 3), 0.45)
         side = np.gradient(spine, axis=0)[:, ::-1] * (1, -1)
         side *= (1 - _T**2) * (0.5 + _T) * rng.uniform(5, 8 + size / 5) / np.hypot(*side.T)[:, None]
         strands = [(spine + side * rng.uniform(-0.4, 0.4))[rng.integers(8) : rng.integers(12, 19)]]
@@ -83,9 +82,8 @@ def _forms(rng: Generator, shape: tuple[int, int]) -> Iterator[_Form]:
     for radius, colour in zip(radii, paint.colours(rng, count), strict=True):
         centre = rng.uniform(0.08, 0.92, 2) * shape[::-1]
         if rng.random() < 0.27:
-            yield from _hair(
-                rng, centre, max(radius, 30), colour if rng.random() < 0.7 else colour * 0.1 + rng.uniform(0, 45)
-            )
+            shade = colour if rng.random() < 0.7 else colour * 0.1 + rng.uniform(0, 45)
+            yield from _hair(rng, centre, max(radius, 30), shade)
             continue
         if radius < 45 and rng.random() < 0.3:
             yield from _eye(rng, centre, radius * 0.8, colour)
@@ -113,9 +111,8 @@ def scene(rng: Generator, shape: tuple[int, int]) -> Sheet:
         cv2.fillPoly(picture, corners, form.colour.tolist(), cv2.LINE_8, 4)
         cv2.fillPoly(top, corners, depth, cv2.LINE_8, 4)
         outline = st.along(form.outline, pen * np.exp(rng.normal(0, swell, 9)), 1, 0, form.closed)
-        marks = [
-            st.along(mark, pen * np.array([0.5, 0.8, 0.8, 0.5]), 1, rng.uniform(0.15, 0.35)) for mark in form.marks
-        ]
+        taper = pen * np.array([0.5, 0.8, 0.8, 0.5])
+        marks = [st.along(mark, taper, 1, rng.uniform(0.15, 0.35)) for mark in form.marks]
         is_solid.append(255 * form.solid)
         layers.append(np.concatenate([outline, *marks]))
     strokes = st.within(np.concatenate([s[st.under(s, top) <= depth] for depth, s in enumerate(layers, 1)]), shape)

@@ -37,12 +37,11 @@ def _turned(rng: Generator, portrait: Portrait, unit: float) -> tuple[np.ndarray
     """The restyled photo and its masks as six layers, about this large, with the head turned as if it were round."""
     zoom = min(1, 1.3 * unit / abs(portrait.face.down))
     photo, masks = resized(portrait.photo, max(zoom, 0.5)), resized(portrait.masks, max(zoom, 0.5))
-    layers = resized(
-        np.dstack([staging.restyled(rng, photo, masks[..., 1] & ~masks[..., 0]), masks])[..., :4], zoom / max(zoom, 0.5)
-    )
+    dressed = staging.restyled(rng, photo, masks[..., 1] & ~masks[..., 0])
+    layers = resized(np.dstack([dressed, masks])[..., :4], zoom / max(zoom, 0.5))
     layers = np.dstack([layers, cv2.resize(masks, layers.shape[1::-1], interpolation=cv2.INTER_AREA)[..., 1:]])
     face = portrait.face.moved(np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]]))
-    y, x = np.indices(layers.shape[:2], np.float32)
+    y, x = np.mgrid[: len(layers), : layers.shape[1]]
     depth, turn = Head(face.centre - face.down / 2, face.down / 1j).turned(rng, y, x)
     source = np.dstack([x, y]) - depth[..., None] * turn
     moved = Face(face.centre + 0.9 * complex(*turn), face.down)  # the mean depth of the eyes and the mouth
@@ -73,12 +72,12 @@ def _places(rng: Generator) -> list[Face]:
 
 
 def composite(
-    rng: Generator, studio_portraits: list[Portrait], pictures: list[np.ndarray]
+    rng: Generator, photos: list[Portrait], pictures: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray, list[Face]]:
     """A picture, its masks and its faces. `pictures` hold no photographed face, and may hold drawn ones or animals."""
     picture, masks, faces = _surroundings(rng, pictures), np.zeros((*SHAPE, 3), np.uint8), []
     for place in _places(rng):
-        layers, face = _turned(rng, studio_portraits[rng.integers(len(studio_portraits))], abs(place.down))
+        layers, face = _turned(rng, photos[rng.integers(len(photos))], abs(place.down))
         stretch = np.diag([rng.choice([-1, 1]) * rng.uniform(0.85, 1.15), 1, 1])
         upright = stretch @ np.vstack([face.window(1, 1), (0, 0, 1)])
         affine = cv2.invertAffineTransform(place.window(1, 1)) @ upright

@@ -42,10 +42,8 @@ def smile(photo: np.ndarray, marks: np.ndarray, at_rest: np.ndarray) -> tuple[li
     above = _under(np.cumsum(opening, axis=0, dtype=np.float32) - opening / 2, arcs)
     seam = _under(cv2.GaussianBlur(light, (0, 0), 2.5) - light, arcs) / usual_light
     gap = arcs[None, :, 20, 1] - arcs[:, None, 20, 1]
-    top, bottom = np.unravel_index(
-        np.where(gap >= 0, above[None] - above[:, None] + 1.5 * (seam[None] + seam[:, None]), -np.inf).argmax(),
-        gap.shape,
-    )
+    scores = np.where(gap >= 0, above[None] - above[:, None] + 1.5 * (seam[None] + seam[:, None]), -np.inf)
+    top, bottom = np.unravel_index(scores.argmax(), gap.shape)
     inner = [arcs[top], arcs[bottom]] if gap[top, bottom] > _THINNEST_OPENING else [arcs[seam.argmax()]]
 
     rise = cv2.Sobel(cv2.GaussianBlur(red, (0, 0), 1), -1, 0, 1)

@@ -84,9 +84,8 @@ def _figure_mask(photo: np.ndarray, marks: np.ndarray) -> np.ndarray:
         difference = np.abs(miss).max(axis=2) + 2 * np.ptp(miss, axis=2)
         backdrop = (difference < 12) & (y < 0.3)
     neck = marks[[126, 132, 157, 145]]
-    known = (
-        _area(marks[_JAW + _HAIRLINE[::-1]], photo.shape) | _area(neck, photo.shape, -4) | _chest(marks, photo.shape)
-    )
+    head = _area(marks[_JAW + _HAIRLINE[::-1]], photo.shape)
+    known = head | _area(neck, photo.shape, -4) | _chest(marks, photo.shape)
     rough = cv2.morphologyEx(((difference > 26) | known).astype(np.uint8), cv2.MORPH_CLOSE, disc(4))
     rough[-1] = 1
     filled = cv2.fillPoly(np.zeros_like(rough), [_outline(rough)], 255)
@@ -167,9 +166,8 @@ def _features(photo: np.ndarray, marks: np.ndarray, at_rest: np.ndarray) -> tupl
     else:
         outer, inner = smile(photo, marks, at_rest)
     parts = [st.along(_curve(marks[points]), width, 1, rank) for points, width, rank in _FEATURES]
-    parts += [st.along(lip, 1.25, 1, 0.25) for lip in outer] + [
-        st.along(lip, 2.3 - len(inner) * 0.3, 1, 0) for lip in inner
-    ]
+    parts += [st.along(lip, 1.25, 1, 0.25) for lip in outer]
+    parts += [st.along(lip, 2.3 - len(inner) * 0.3, 1, 0) for lip in inner]
     irises, taken = np.zeros(shape, np.float32), _area(np.concatenate([outer[0], outer[1][::-1]]), shape, 3)
     for eye, iris in zip(_EYES, _IRISES, strict=True):
         opening, ring = _area(marks[eye], shape), _curve(marks[iris])

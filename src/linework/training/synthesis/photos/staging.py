@@ -88,9 +88,8 @@ def relit(rng: Generator, picture: np.ndarray) -> np.ndarray:
     picture = cv2.addWeighted(picture, 1 + punch, cv2.blur(picture, (int(rng.choice([3, 5, 9, 21])),) * 2), -punch, 0)
     curve = (np.arange(256)[:, None] / 255) ** (paint.log_uniform(rng, 0.65, 1.45) * rng.normal(1, 0.07, 3))
     picture = cv2.LUT(picture, (curve[None] * 255).astype(np.uint8))
-    gain = np.exp(
-        paint.clouds(rng, picture.shape, rng.uniform(70, 300)) * rng.uniform(0, 0.35) + rng.uniform(-0.2, 0.2)
-    )
+    patches = paint.clouds(rng, picture.shape, rng.uniform(70, 300))
+    gain = np.exp(patches * rng.uniform(0, 0.35) + rng.uniform(-0.2, 0.2))
     return paint.lit(picture, gain)
 
 

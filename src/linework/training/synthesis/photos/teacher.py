@@ -91,10 +91,7 @@ def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
         path = np.array([*follow(start, -flow[y, x])[::-1], start, *follow(start, flow[y, x])])
         if len(path) > 20:
             rank = 0.66 - 0.35 * depth[y, x] - len(path) / 400
-            found.append(
-                st.along(
-                    cv2.blur(path, (1, 11), borderType=cv2.BORDER_REPLICATE), np.array([0.8, 1.5, 1.5, 0.8]), 0.9, rank
-                )
-            )
+            smooth = cv2.blur(path, (1, 11), borderType=cv2.BORDER_REPLICATE)
+            found.append(st.along(smooth, np.array([0.8, 1.5, 1.5, 0.8]), 0.9, rank))
             cv2.polylines(free, [np.rint(path).astype(np.int32)], False, 0, 10)
     return np.concatenate(found)
