@@ -37,7 +37,7 @@ class FaceHead(nn.Module):
         return head.requires_grad_(False)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Each cell's vote, as `drawing.faces` reads it, and the logits of REGIONS."""
+        """Each cell's vote, as VOTE_PLANES describes it, and the logits of REGIONS."""
         x, deepest = self.body(features), features[:, -len(self.typical) :].float()
         # What was trained knows studio faces. Plain likeness to their mean also holds for a profile, and not for a cat.
         around = (deepest, functional.avg_pool2d(deepest, 3, 1, 1))

@@ -18,7 +18,7 @@ _RATE, _SHARED_FOR, _TOGETHER = 0.1, 0.3, 0.05
 
 
 class Prior(nn.Module, ABC):
-    """Pictures are (B, 6, side, side) in 0..255, as `drawing.flow.with_strands` makes them; encoding takes the RGB."""
+    """Pictures are (B, 6, side, side) in 0..255, as `with_strands` makes them; encoding takes the RGB."""
 
     side: int
     crop: int  # the side of the parts that it can be trained on

@@ -32,7 +32,7 @@ class FaceDetector(nn.Module):
         return self.head(self.dino(picture.permute(2, 0, 1)[None].float(), THIRDS))
 
     def forward(self, picture: Tensor) -> Tensor:
-        """A `drawing.faces.Voter`, on tensors."""
+        """A `faces.Voter`, on tensors."""
         return self._look(picture)[0][0]
 
     def look(self, picture: np.ndarray, accelerator: Accelerator) -> tuple[np.ndarray, np.ndarray]:
