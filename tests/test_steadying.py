@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement, pair, scene
 
-from linework.pipelines.stages import PLANE, Finished
+from linework.pipelines.stages import PLANE, Finished, History
 from linework.temporal.steadying import Steadier
 
 
@@ -62,7 +62,7 @@ def red_pipeline(analysed):
     """Draws a picture's red plane, and notes each analysis."""
     passed_on = dict.fromkeys(("condition", "trace", "render"), lambda each: each)
     return SimpleNamespace(
-        analyse=lambda colour, region: analysed.append(region) or Red(colour[..., 0].copy()),
+        analyse=lambda colour, history: analysed.append(history and history.region) or Red(colour[..., 0].copy()),
         finish=lambda red: Finished(red.plane),
         **passed_on,
     )
@@ -94,3 +94,9 @@ def test_a_clip_may_have_any_size(extractor, height, width):
     assert [ink.shape for ink in inks(extractor, [first, second, first.swapaxes(0, 1)])] == [(height, width)] * 2 + [
         (width, height)
     ]
+
+
+def test_a_frames_context_stays_near_that_of_the_frame_before(extractor):
+    before, own = (extractor.pipeline.analyse(np.asarray(each)).context for each in (pair(1, 320)[0], scene()))
+    eased = extractor.pipeline.analyse(np.asarray(scene()), History((0, 0, 1, 1), before)).context
+    assert 0 < np.abs(eased - before).sum() < 0.2 * np.abs(own - before).sum()

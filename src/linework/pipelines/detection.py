@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linework.pipelines.stages import Region, Setup
+from linework.pipelines.stages import History, Setup
 from linework.runtime.inputs import context_thumbnail
 from linework.runtime.model import pixel_shuffle
 from linework.runtime.tiling import GRID, tile_windows, tiled
 
 _HALO = 144  # the detector's receptive radius, rounded up to the grid
+_EASING = 0.15  # the weight of a frame's own context in a clip, where a jump in it would change every line
 _MOST_KEPT_PIXELS = 6e6  # logits take 20 bytes a pixel
 
 
@@ -22,11 +23,13 @@ class Detection:
     logits: tuple[np.ndarray, ...]
 
 
-def detect(setup: Setup, colour: np.ndarray, region: Region | None) -> Detection:
+def detect(setup: Setup, colour: np.ndarray, history: History | None) -> Detection:
     """The part of the work that no control affects."""
     context, box = setup.run("surveyor", survey=context_thumbnail(colour)), np.s_[0 : len(colour), 0 : colour.shape[1]]
-    if region:
-        left, top, right, bottom = np.multiply(region, len(colour))
+    if history:
+        if history.context is not None:
+            context = history.context + _EASING * (context - history.context)
+        left, top, right, bottom = np.multiply(history.region, len(colour))
         y, x = (max(0, int(start - _HALO) // GRID * GRID) for start in (top, left))
         box = np.s_[y : int(bottom + _HALO), x : int(right + _HALO)]
     if "steering" not in setup.style.model.graphs or colour[box].size > 3 * _MOST_KEPT_PIXELS:

@@ -1,7 +1,4 @@
-"""The direct pipeline: one network gives the finished marks, and the controls retouch them.
-
-The network is a line detector that was fine-tuned on one artist, or Ref2Sketch's generator, which takes references.
-"""
+"""The direct pipeline: a fine-tuned line detector or Ref2Sketch's generator gives the marks, which are retouched."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -13,7 +10,7 @@ from linework.imaging.firming import firmed
 from linework.imaging.resizing import most_zoom, pen_scale, resized, restored, size_of
 from linework.pipelines.detection import detect, probability_maps
 from linework.pipelines.retouching import retouched
-from linework.pipelines.stages import PLANE, Finished, Region, Setup
+from linework.pipelines.stages import PLANE, Finished, History, Setup
 from linework.runtime.inputs import ATTENTION_PLACES, NEUTRAL_CONTROLS, levels, seen, squared
 
 _HAZE = 4  # the generator ends in a tanh, which never reaches white
@@ -31,20 +28,21 @@ class InkMap:
 
     probability: np.ndarray = field(metadata=PLANE)
     shape: tuple[int, ...]
+    context: np.ndarray
 
 
 class DirectPipeline(Setup):
     def cache_keys(self, shape: tuple[int, ...]) -> tuple[Hashable, Hashable]:
         return (self.style.model, self.tile, self.style.references), None
 
-    def analyse(self, colour: np.ndarray, region: Region | None = None) -> Marks | InkMap:
+    def analyse(self, colour: np.ndarray, history: History | None = None) -> Marks | InkMap:
         if self.style.references:
             ink = np.rint(self._generated(colour)[0] * 255).astype(np.uint8)
             return Marks(ink * (ink > _HAZE), colour.shape)
         config = self.style.model.config  # the size of the artist's pictures, and the zoom at which they were learned
         zoom = min(config["zoom"] / pen_scale(size_of(colour.shape) / config["size"]), most_zoom(colour.shape))
-        detection = detect(self, resized(colour, zoom), region)
-        return InkMap(probability_maps(self, detection, *NEUTRAL_CONTROLS)[2], colour.shape)
+        detection = detect(self, resized(colour, zoom), history)
+        return InkMap(probability_maps(self, detection, *NEUTRAL_CONTROLS)[2], colour.shape, detection.context)
 
     def trace(self, maps: Marks | InkMap) -> Marks:
         if isinstance(maps, Marks):

@@ -15,11 +15,18 @@ Analysis = TypeVar("Analysis")
 Maps = TypeVar("Maps")
 Strokes = TypeVar("Strokes")
 Rendering = TypeVar("Rendering")
-Region = tuple[float, float, float, float]  # left, top, right and bottom, in units of the picture's height
 
 # Metadata for the uint8 planes of a pipeline's `Maps` that a clip should carry along its motion. All are of one size.
 # A plane of LINES is also raised a little under the strokes of the frame before.
 PLANE, LINES = {"carried": True}, {"carried": True, "lines": True}
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """What the earlier frames of a shot tell `analyse`. A pipeline may ignore it."""
+
+    region: tuple[float, float, float, float]  # left, top, right and bottom of what moved, in frame heights
+    context: np.ndarray | None  # the `context` of the last analysis, if it has one
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +41,8 @@ class Pipeline(Protocol[Analysis, Maps, Strokes, Rendering]):
     def cache_keys(self, shape: tuple[int, ...]) -> tuple[Hashable, Hashable]:
         """What decides the analysis of a picture of this shape, and what else decides its strokes."""
 
-    def analyse(self, colour: np.ndarray, region: Region | None = None) -> Analysis:
-        """The costly stage, on (H, W, 3) uint8. Given a region, carried planes need to be right only inside it."""
+    def analyse(self, colour: np.ndarray, history: History | None = None) -> Analysis:
+        """The costly stage, on (H, W, 3) uint8. In a clip, carried planes need to be right only where it moved."""
 
     def condition(self, analysis: Analysis) -> Maps:
         """Applies the controls that act on a network's output. A pipeline without any returns the analysis."""

@@ -20,22 +20,15 @@ class Kind:
 
 PEN_KEYS = ("pen_width", "pen_darkness")  # extra config of a learned model whose artist uses one even pen
 _FRAMING = ("units", "above", "size")
+_INVERTING, _STYLEGAN_TENSORS = (*_FRAMING, "inversion_steps"), ("generator", "sketcher", "directions")
+_TRACED_GRAPHS = ("surveyor", "finder", "encoder", "pen")
 
 # These names are stored in .style files. The graph "surveyor" is the context encoder, "finder" the line detector,
 # "steering" its conditioning head, "encoder" the reference encoder, and "pen" the renderer.
 KINDS = {
-    "traced": Kind(
-        "reference", ("surveyor", "finder", "encoder", "pen"), ("steering",), takes_references=True, takes_fill=True
-    ),
+    "traced": Kind("reference", _TRACED_GRAPHS, ("steering",), takes_references=True, takes_fill=True),
     "freehand": Kind("direct", ("surveyor", "finder"), config=("size", "zoom"), firming_optional=True),
     "ref2sketch": Kind("direct", ("generator",), takes_references=True),
     "portrait": Kind("portrait", ("faces", "portrait"), config=_FRAMING, needs_face=True),
-    "stylegan": Kind(
-        "portrait",
-        ("faces",),
-        config=(*_FRAMING, "inversion_steps"),
-        tensors=("generator", "sketcher", "directions"),
-        needs_face=True,
-        editable=True,
-    ),
+    "stylegan": Kind("portrait", ("faces",), (), _INVERTING, _STYLEGAN_TENSORS, needs_face=True, editable=True),
 }

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from linework.errors import NoFaceError
-from linework.pipelines.stages import AnyPipeline
+from linework.pipelines.stages import AnyPipeline, History
 from linework.temporal.motion import Motion, thumbnail
 
 _MEMORY = 0.8  # the weight of earlier frames in a carried plane, where the motion is trusted
@@ -24,6 +24,7 @@ class _Shot:
     anchor: np.ndarray  # a thumbnail that shows each place as it was when it was last drawn
     ink: np.ndarray
     planes: dict[str, np.ndarray] = field(default_factory=dict)
+    context: np.ndarray | None = None
 
 
 def _patched(old: np.ndarray, new: np.ndarray, moved: np.ndarray) -> np.ndarray:
@@ -55,18 +56,16 @@ def _drawn(colour: np.ndarray, shot: _Shot, motion: Motion | None) -> np.ndarray
     """Runs the stages on one frame, and updates the shot's planes. A frame without a face that it needs is blank."""
     pipeline = shot.pipeline
     try:
-        maps = pipeline.condition(pipeline.analyse(colour, motion.region if motion else None))
+        analysis = pipeline.analyse(colour, History(motion.region, shot.context) if motion else None)
     except NoFaceError:
         return np.zeros(colour.shape[:2], np.uint8)
-    shot.planes = _carried(maps, shot, motion)
+    maps = pipeline.condition(analysis)
+    shot.planes, shot.context = _carried(maps, shot, motion), getattr(analysis, "context", None)
     return pipeline.finish(pipeline.render(pipeline.trace(replace(maps, **shot.planes)))).ink
 
 
 class Steadier:
-    """Call it with each (H, W, 3) uint8 frame in turn, for its ink. `choose` is asked once for each shot.
-
-    Without `steady`, every frame is a shot of its own.
-    """
+    """Gives each (H, W, 3) uint8 frame's ink in turn. `choose` is asked once a shot, or a frame if not `steady`."""
 
     def __init__(self, choose: Callable[[np.ndarray], AnyPipeline], steady: bool = True) -> None:
         self._choose, self._steady = choose, steady

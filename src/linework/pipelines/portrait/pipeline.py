@@ -10,7 +10,7 @@ from linework.imaging.firming import firmed
 from linework.imaging.orientation import with_strands
 from linework.pipelines.portrait.faces import Face, find_faces
 from linework.pipelines.portrait.windows import Framing, features_in, levelled, pasted, sized
-from linework.pipelines.stages import Finished, Region, Setup
+from linework.pipelines.stages import Finished, History, Setup
 from linework.runtime.inputs import PORTRAIT_SIDE
 
 
@@ -37,7 +37,7 @@ class PortraitPipeline(Setup):
     def cache_keys(self, shape: tuple[int, ...]) -> tuple[Hashable, Hashable]:
         return self.style.model, None
 
-    def analyse(self, colour: np.ndarray, region: Region | None = None) -> Sketches:
+    def analyse(self, colour: np.ndarray, history: History | None = None) -> Sketches:
         faces = self.faces(colour)
         frames = [self.framing.roomier(levelled(face), colour.shape) for face in faces]
         windows = (with_strands(self.framing.cut(colour, frame, PORTRAIT_SIDE)) for frame in frames)

@@ -14,7 +14,7 @@ from linework.models.portrait.stylegan import Synthesis
 from linework.models.quantised import unpack_weights
 from linework.pipelines.portrait.faces import Face
 from linework.pipelines.portrait.pipeline import PortraitPipeline, Sketches
-from linework.pipelines.stages import Region
+from linework.pipelines.stages import History
 from linework.runtime.model import Device, Model
 from linework.style.style import Style
 
@@ -41,7 +41,7 @@ class StyleGanPipeline(PortraitPipeline):
         picture = ((features.picture[0] + 1) * 127.5).round().byte().permute(1, 2, 0)
         return as_bytes(self._sketcher(features))[0].cpu().numpy(), picture.cpu().numpy()
 
-    def analyse(self, colour: np.ndarray, region: Region | None = None) -> Sketches:
+    def analyse(self, colour: np.ndarray, history: History | None = None) -> Sketches:
         faces = self.faces(colour)
         return Sketches([self.made(self.inverted(colour, face))[0] for face in faces], faces, faces, colour.shape)
 

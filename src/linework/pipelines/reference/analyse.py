@@ -11,13 +11,14 @@ from linework.imaging.ridges import enlarged
 from linework.pipelines.detection import Detection, detect, probability_maps
 from linework.pipelines.reference.finish import WorkingPicture
 from linework.pipelines.reference.look import Look
-from linework.pipelines.stages import LINES, PLANE, Region, Setup
+from linework.pipelines.stages import LINES, PLANE, History, Setup
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     picture: WorkingPicture
     detection: Detection
+    context: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,10 @@ class Maps:
     dark_areas: np.ndarray | None = field(metadata=PLANE)  # None if the style has no shading
 
 
-def analyse(setup: Setup, colour: np.ndarray, zoom: float, region: Region | None = None) -> Analysis:
+def analyse(setup: Setup, colour: np.ndarray, zoom: float, history: History | None = None) -> Analysis:
     working = resized(colour, zoom)
-    detection = detect(setup, resized(working, round(detection_zoom(working), 1)), region)
-    return Analysis(WorkingPicture(working, colour.shape, lettering(working)), detection)
+    detection = detect(setup, resized(working, round(detection_zoom(working), 1)), history)
+    return Analysis(WorkingPicture(working, colour.shape, lettering(working)), detection, detection.context)
 
 
 def condition(setup: Setup, analysis: Analysis, look: Look) -> Maps:

@@ -9,7 +9,7 @@ from linework.pipelines.reference.finish import Rendering, finish
 from linework.pipelines.reference.look import Look, look_for
 from linework.pipelines.reference.render import render
 from linework.pipelines.reference.trace import Strokes, trace
-from linework.pipelines.stages import Finished, Region, Setup
+from linework.pipelines.stages import Finished, History, Setup
 
 
 class ReferencePipeline(Setup):
@@ -20,8 +20,8 @@ class ReferencePipeline(Setup):
         look = self._look(shape)
         return (self.style.model, self.tile, look.zoom), (look.detail, look.fill, bool(look.shading))
 
-    def analyse(self, colour: np.ndarray, region: Region | None = None) -> Analysis:
-        return analyse(self, colour, self._look(colour.shape).zoom, region)
+    def analyse(self, colour: np.ndarray, history: History | None = None) -> Analysis:
+        return analyse(self, colour, self._look(colour.shape).zoom, history)
 
     def condition(self, analysis: Analysis) -> Maps:
         return condition(self, analysis, self._look(analysis.picture.shape))
