@@ -9,9 +9,10 @@ from portraits import cartoon_faces, look_by_colour
 
 from linework import Style
 from linework.controls import Controls
+from linework.imaging.resizing import warped
 from linework.models.dino import HUB_NAME, Dino
 from linework.models.portrait.face_head import FaceHead
-from linework.pipelines.portrait.faces import Face, _peaks, find_faces, warped
+from linework.pipelines.portrait.faces import Face, _peaks, find_faces
 from linework.pipelines.portrait.pipeline import PortraitPipeline, Sketches
 from linework.runtime.inputs import PORTRAIT_SIDE
 from linework.runtime.model import Model

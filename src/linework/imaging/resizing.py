@@ -71,6 +71,22 @@ def resized(image: np.ndarray, zoom: float) -> np.ndarray:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
 
 
+def warped(
+    image: np.ndarray, affine: np.ndarray, shape: tuple[int, ...], border: int = cv2.BORDER_CONSTANT
+) -> np.ndarray:
+    """`cv2.warpAffine` for a map that keeps angles, without aliasing where it reduces."""
+    zoom = abs(np.linalg.det(affine[:, :2])) ** 0.5
+    if zoom < 0.7:
+        corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4])
+        seen, last = cv2.invertAffineTransform(affine) @ corners, np.array(image.shape[1::-1]) - 1
+        (left, top), (right, bottom) = np.clip([seen.min(1) - 4 / zoom, seen.max(1) + 4 / zoom], 0, last).astype(int)
+        part = image[top : bottom + 1, left : right + 1]
+        image = resized(part, zoom)
+        x, y = part.shape[1] / image.shape[1], part.shape[0] / image.shape[0]
+        affine = affine @ [[x, 0, left + (x - 1) / 2], [0, y, top + (y - 1) / 2], [0, 0, 1]]
+    return cv2.warpAffine(image, affine, shape[1::-1], None, cv2.INTER_CUBIC, border)
+
+
 def restored(ink: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Uint8 ink at the picture's size. Enlarged strokes get their edges back and keep their width and tone."""
     size, zoom = (shape[1], shape[0]), max(shape[:2]) / max(ink.shape)

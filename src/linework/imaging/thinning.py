@@ -32,6 +32,14 @@ def _neighbourhoods(mask: np.ndarray) -> np.ndarray:
     return cv2.filter2D(mask, -1, _BITS, borderType=cv2.BORDER_CONSTANT)
 
 
+def thin(mask: np.ndarray, rounds: int) -> np.ndarray:
+    """The 0 or 1 uint8 skeleton of a boolean mask. Each round takes a pixel off every side."""
+    skeleton = mask.astype(np.uint8)
+    for survivors in _PASSES * rounds:
+        skeleton &= cv2.LUT(_neighbourhoods(skeleton), survivors)
+    return skeleton
+
+
 def _pixels(plane: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The plane's rows and columns that are nearest to complex places."""
     x, y = (np.rint(part).astype(np.int32) for part in (places.real, places.imag))
@@ -57,9 +65,7 @@ def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, probabi
 
 def redrawn(centre_lines: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Both are (H, W) uint8, as is the result."""
-    skeleton = cv2.threshold(cv2.GaussianBlur(centre_lines, (3, 3), 0.65), 95, 1, cv2.THRESH_BINARY)[1]
-    for survivors in _PASSES * _THINNINGS:
-        skeleton &= cv2.LUT(_neighbourhoods(skeleton), survivors)
+    skeleton = thin(cv2.GaussianBlur(centre_lines, (3, 3), 0.65) > 95, _THINNINGS)
     # A contour of the skeleton runs along each stroke and back, which puts its points in order.
     if not (walks := cv2.findContours(skeleton, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]):
         return skeleton

@@ -66,7 +66,10 @@ class Dino(VisionTransformer):
         x = self.patch_embed.proj(functional.interpolate(x, (rows * _PATCH, columns * _PATCH), mode="bilinear"))
         # timm would resize the positions with antialiasing, which the original does not do.
         places = self.pos_embed[:, 1:].transpose(1, 2).unflatten(2, (self._side, self._side))
-        x = (x + functional.interpolate(places, (rows, columns), mode="bicubic")).flatten(2).transpose(1, 2)
+        # Resizing is linear, so it is done to an identity matrix: ONNX Runtime is far slower at 384 planes.
+        identity = torch.eye(self._side, device=x.device)[None, None]
+        down, across = (functional.interpolate(identity, (n, self._side), mode="bicubic") for n in (rows, columns))
+        x = (x + down @ places @ across.mT).flatten(2).transpose(1, 2)
         x = torch.cat([(self.cls_token + self.pos_embed[:, :1]).expand(x.shape[0], -1, -1), x], dim=1)
         taps, third = [], len(self.blocks) // 3
         for number, block in enumerate(list(self.blocks)[: thirds * third], start=1):

@@ -34,9 +34,10 @@ class Model:
 
     @staticmethod
     @cache
-    def shipped() -> "Model":
-        folder = Path(__file__).with_name("weights")
-        return Model({path.stem: path.read_bytes() for path in sorted(folder.glob("*.onnx"))})
+    def shipped(kind: Literal["traced", "photo", "backbone"] = "traced") -> "Model":
+        """The networks that draw art, those that read photos, or the DINOv2 backbone that the second need."""
+        folder = Path(__file__).with_name("weights") / ("" if kind == "traced" else kind)
+        return Model({path.stem: path.read_bytes() for path in sorted(folder.glob("*.onnx"))}, kind)
 
     @property
     def descriptor(self) -> Kind:

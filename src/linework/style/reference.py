@@ -62,6 +62,13 @@ class Reference:
         return float(np.interp(faint.mean() if faint.size else 0, (0.02, 0.08), (0, 1)))
 
     @cached_property
+    def density(self) -> float:
+        """The length of all its strokes, in multiples of its own size."""
+        measures = self.measures
+        ink = cv2.sumElems(self.ink)[0] / 255 * (1 - measures.solids)
+        return ink / (measures.width * measures.tone * measures.darkness) / size_of(self.ink.shape)
+
+    @cached_property
     def shading(self) -> Shading | None:
         return shading_of(self.sample, min(self.measures.width, 5))
 

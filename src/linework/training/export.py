@@ -75,10 +75,11 @@ class _Generator(Graph):
         return torch.cat([(1 - drawing) / 2, *planes], dim=1)[0]
 
 
-def to_onnx(graph: nn.Module, **inputs: Tensor) -> bytes:
-    """Sides of 8 or 6 grid cells in the example inputs stand for any multiple of the grid."""
+def to_onnx(graph: nn.Module, free_axes: dict[str, Any] | None = None, /, **inputs: Tensor) -> bytes:
+    """Sides of 8 or 6 grid cells in the example inputs stand for any multiple of the grid, unless `free_axes` says."""
     free = {8 * GRID: GRID * torch.export.Dim("rows"), 6 * GRID: GRID * torch.export.Dim("columns")}
     shapes = {name: {axis: free[n] for axis, n in enumerate(x.shape) if n in free} for name, x in inputs.items()}
+    shapes |= free_axes or {}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         graph.cpu().eval()

@@ -22,6 +22,7 @@ from linework.io.atomic import atomic
 from linework.models.loading import torch_device
 from linework.runtime.model import Device
 from linework.training.config import Schedule
+from linework.training.muon import Muon
 
 Batch = dict[str, Tensor]
 Report = Callable[[float], None]  # is told after each step how much of the run is done, 0..1
@@ -61,7 +62,7 @@ class TrainingTask(nn.Module, ABC):
 def muon_and_adam(network: nn.Module) -> list[torch.optim.Optimizer]:
     """Muon for weight matrices, which learns small networks in far fewer steps, and Adam for the rest."""
     learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    muon = torch.optim.Muon([p for p in learned if p.ndim == 2], weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
+    muon = Muon([p for p in learned if p.ndim == 2], weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
     return [muon, torch.optim.Adam([p for p in learned if p.ndim != 2], betas=(0.9, 0.99))]
 
 

@@ -20,7 +20,7 @@ from linework.imaging.resizing import resized
 from linework.io.reading import Picture, read
 from linework.jobs import batch, planning
 from linework.pipelines.cache import ImageCache
-from linework.pipelines.reference.look import pen_pixels
+from linework.pipelines.look import pen_pixels
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style
 

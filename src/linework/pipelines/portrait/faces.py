@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linework.imaging.resizing import resized
+from linework.imaging.resizing import resized, warped
 from linework.runtime.tiling import GRID, tiled
 
 Voter = Callable[[np.ndarray], np.ndarray]  # (H, W, 3) uint8, sides multiples of GRID, to (8, H / GRID, W / GRID)
@@ -39,22 +39,6 @@ class Face:
 
     def overlaps(self, other: "Face") -> bool:
         return abs(self.centre - other.centre) < 1.3 * max(abs(self.down), abs(other.down))
-
-
-def warped(
-    image: np.ndarray, affine: np.ndarray, shape: tuple[int, ...], border: int = cv2.BORDER_CONSTANT
-) -> np.ndarray:
-    """`cv2.warpAffine` for a map that keeps angles, without aliasing where it reduces."""
-    zoom = abs(np.linalg.det(affine[:, :2])) ** 0.5
-    if zoom < 0.7:
-        corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1] * 4])
-        seen, last = cv2.invertAffineTransform(affine) @ corners, np.array(image.shape[1::-1]) - 1
-        (left, top), (right, bottom) = np.clip([seen.min(1) - 4 / zoom, seen.max(1) + 4 / zoom], 0, last).astype(int)
-        part = image[top : bottom + 1, left : right + 1]
-        image = resized(part, zoom)
-        x, y = part.shape[1] / image.shape[1], part.shape[0] / image.shape[0]
-        affine = affine @ [[x, 0, left + (x - 1) / 2], [0, y, top + (y - 1) / 2], [0, 0, 1]]
-    return cv2.warpAffine(image, affine, shape[1::-1], None, cv2.INTER_CUBIC, border)
 
 
 def _peaks(votes: np.ndarray) -> list[tuple[float, Face]]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from linework.controls import Controls
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
-from linework.imaging.resizing import resized, restored
-from linework.pipelines.portrait.faces import Face, warped
+from linework.imaging.resizing import resized, restored, warped
+from linework.pipelines.portrait.faces import Face
 from linework.pipelines.retouching import retouched
 
 _MAP = 128  # the side at which a window's fading is worked out

@@ -9,8 +9,8 @@ from linework.imaging.lettering import lettering
 from linework.imaging.resizing import detection_zoom, resized
 from linework.imaging.ridges import enlarged
 from linework.pipelines.detection import Detection, detect, probability_maps
+from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import WorkingPicture
-from linework.pipelines.reference.look import Look
 from linework.pipelines.stages import LINES, PLANE, History, Setup
 
 

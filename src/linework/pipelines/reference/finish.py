@@ -8,7 +8,7 @@ from linework.imaging.filling import filled
 from linework.imaging.lettering import Word, lettered
 from linework.imaging.resizing import WorkingInk
 from linework.imaging.shading import shaded, shading_of
-from linework.pipelines.reference.look import Look
+from linework.pipelines.look import Look
 from linework.pipelines.stages import Finished
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from linework.imaging.measuring import Measures, sampled
 from linework.imaging.ridges import own_weight
-from linework.pipelines.reference.look import Look
+from linework.pipelines.look import Look
 from linework.pipelines.reference.swatch import swatcher
 
 _HAZE = 0.09  # the probability that the detector gives to bare paper

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from linework.pipelines.look import Look, look_for
 from linework.pipelines.reference.analyse import Analysis, Maps, analyse, condition
 from linework.pipelines.reference.finish import Rendering, finish
-from linework.pipelines.reference.look import Look, look_for
 from linework.pipelines.reference.render import render
 from linework.pipelines.reference.trace import Strokes, trace
 from linework.pipelines.stages import Finished, History, Setup

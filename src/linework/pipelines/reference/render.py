@@ -8,8 +8,8 @@ import numpy as np
 from linework.imaging.measuring import sampled
 from linework.imaging.texture import paper_texture
 from linework.imaging.toning import grained, toned, unclotted
+from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import Rendering
-from linework.pipelines.reference.look import Look
 from linework.pipelines.reference.swatch import swatcher
 from linework.pipelines.reference.trace import Strokes
 from linework.pipelines.stages import Setup

@@ -10,10 +10,10 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from linework.imaging.orientation import with_strands
-from linework.imaging.resizing import resized, size_of
+from linework.imaging.resizing import resized, size_of, warped
 from linework.models.dino import Dino
 from linework.models.portrait.face_head import THIRDS, FaceHead
-from linework.pipelines.portrait.faces import CLOSE_UP, Face, find_faces, warped
+from linework.pipelines.portrait.faces import CLOSE_UP, Face, find_faces
 from linework.pipelines.portrait.windows import Framing, levelled
 from linework.training.data.pairs import Pair
 from linework.training.synthesis.crops import recoloured

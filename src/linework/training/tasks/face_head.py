@@ -9,11 +9,11 @@ from rich.progress import track
 from torch import Tensor
 from torch.nn import functional
 
-from linework.imaging.resizing import resized
+from linework.imaging.resizing import resized, warped
 from linework.io.reading import read
 from linework.models.dino import Dino
 from linework.models.portrait.face_head import REGION_CELLS, THIRDS, FaceHead
-from linework.pipelines.portrait.faces import CLOSE_UP, CLOSE_UP_UNITS, Face, warped
+from linework.pipelines.portrait.faces import CLOSE_UP, CLOSE_UP_UNITS, Face
 from linework.runtime.inputs import VOTE_PLANES
 from linework.runtime.tiling import GRID
 from linework.training.loop import Batch, TrainingTask
