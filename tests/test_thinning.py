@@ -1,4 +1,4 @@
-"""Going over a ragged guide."""
+"""Thinning ragged centre lines to one smooth line, and bridging its gaps."""
 
 import cv2
 import numpy as np
@@ -33,13 +33,13 @@ def test_a_ragged_ring_becomes_one_fine_closed_line_in_its_place(radius, width, 
     assert abs(np.hypot(x - 40, y - 40) - radius).max() < 2.2 and neat.sum() / 255 < 2.2 * 2 * np.pi * radius
 
 
-@pytest.mark.parametrize(("heat", "count"), [(30, 1), (0, 2)])
-def test_a_break_is_bridged_unless_the_finder_rules_it_out(probability, count):
+@pytest.mark.parametrize(("probability", "count"), [(30, 1), (0, 2)])
+def test_a_break_is_bridged_unless_the_detector_rules_it_out(probability, count):
     broken = lines(((10, 20), (54, 42)), ((62, 46), (110, 70)))
     assert pieces(redrawn(broken, np.maximum(broken, probability)) > 100) == count
 
 
-@pytest.mark.parametrize(("heat", "count"), [(90, 1), (30, 2)])
+@pytest.mark.parametrize(("probability", "count"), [(90, 1), (30, 2)])
 def test_an_end_joins_another_strokes_side_only_on_good_evidence(probability, count):
     tee = lines(((10, 40), (80, 40)), ((87, 5), (87, 75)))
     assert pieces(redrawn(tee, np.maximum(tee, probability)) > 100) == count
@@ -52,7 +52,7 @@ def test_strokes_side_by_side_stay_apart_and_keep_their_length():
 
 
 @given(st.integers(1, 24), st.integers(1, 24), st.floats(0, 1), st.integers(0, 999))
-def test_any_guide_can_be_redrawn_and_bare_paper_stays_bare(height, width, density, seed):
+def test_any_centre_line_map_can_be_redrawn_and_bare_paper_stays_bare(height, width, density, seed):
     centre_lines = (np.random.default_rng(seed).random((height, width)) < density).view(np.uint8) * 255
     neat = redrawn(centre_lines, centre_lines)
     assert neat.shape == centre_lines.shape and (centre_lines.any() or not neat.any())
