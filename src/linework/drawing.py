@@ -33,6 +33,14 @@ def check_format(name: str, background: Background) -> None:
         raster.check_format(name, background, FORMATS)
 
 
+def check_writable(format_: str, size: tuple[int, int]) -> None:
+    """Refuses a width and height that the format cannot hold. The message names no file."""
+    if format_ in raster.FORMATS:
+        raster.check_writable(format_, size)
+    elif format_ == "psd" and max(size) > psd.LONGEST_SIDE:
+        raise LineworkError(f"PSD holds at most {psd.LONGEST_SIDE} px a side; choose ora")
+
+
 @dataclass(frozen=True, eq=False)
 class Drawing:
     ink: np.ndarray  # (H, W) uint8, 0 is bare paper
@@ -67,8 +75,8 @@ class Drawing:
             raise LineworkError(f"svg must be centre or outline, not {svg!r}")
         if format_ in raster.FORMATS:
             return raster.write(self.image(), path, overwrite, origin)
-        if format_ == "psd" and max(self.ink.shape) > psd.LONGEST_SIDE:
-            raise LineworkError(f"{path}: PSD holds at most {psd.LONGEST_SIDE} px a side; choose ora")
+        with raster.naming(path):
+            check_writable(format_, (self.ink.shape[1], self.ink.shape[0]))
         with atomic(path, overwrite) as file:
             if format_ == "svg":
                 from linework.io.svg import document  # SciPy is slow to import

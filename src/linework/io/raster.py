@@ -2,7 +2,8 @@
 
 import io
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,21 @@ def check_format(name: str, background: Background, offered: Iterable[str] = FOR
         raise LineworkError("JPEG has no transparency; choose png, webp or tiff")
 
 
+def check_writable(name: str, size: tuple[int, int]) -> None:
+    format_ = FORMATS[name]
+    if max(size) > _LONGEST_SIDE.get(format_, 2**31):
+        raise LineworkError(f"{format_} holds at most {_LONGEST_SIDE[format_]} px a side; choose png")
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name before the message of any `LineworkError`."""
+    try:
+        yield
+    except LineworkError as error:
+        raise LineworkError(f"{path}: {error}") from None
+
+
 def _options(format_: str, stamp: str, dpi: tuple[float, float] | None) -> dict[str, Any]:
     text = PngImagePlugin.PngInfo()
     text.add_text("Comment", stamp)
@@ -39,9 +55,10 @@ def _options(format_: str, stamp: str, dpi: tuple[float, float] | None) -> dict[
 
 def write(image: Image.Image, path: Path, overwrite: bool, origin: str = UNKNOWN) -> None:
     """The extension picks the format."""
-    format_ = FORMATS[path.suffix[1:].lower()]
-    if max(image.size) > _LONGEST_SIDE.get(format_, 2**31):
-        raise LineworkError(f"{path}: {format_} holds at most {_LONGEST_SIDE[format_]} px a side; choose png")
+    name = path.suffix[1:].lower()
+    with naming(path):
+        check_writable(name, image.size)
+    format_ = FORMATS[name]
     image.save(encoded := io.BytesIO(), format_, **_options(format_, stamp(origin), image.info.get("dpi")))
     with atomic(path, overwrite) as file:
         file.write(encoded.getbuffer())

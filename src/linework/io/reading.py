@@ -4,6 +4,7 @@ import io
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from linework.errors import LineworkError
-from linework.io import openraster, psd
+from linework.io import openraster, psd, tiff
 
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 
@@ -53,19 +54,48 @@ def name_of(source: Source, unnamed: str = "the picture") -> str:
     return unnamed if isinstance(source, Image.Image | np.ndarray) else os.fspath(source)
 
 
-def read(source: Source) -> Picture:
-    """Arrays are grey, RGB or RGBA, channels last: uint8, uint16, bool, or floats in 0..1."""
-    try:
+def read(source: Source, page: int = 0) -> Picture:
+    """Arrays are grey, RGB or RGBA, channels last: uint8, uint16, bool, or floats in 0..1. Pages count from 0."""
+    with _naming_the_cause(source):
         if isinstance(source, np.ndarray):
             return _from_array(source)
         if isinstance(source, Image.Image):
             return _from_image(source)
-        if Path(source).stat().st_size == 0:
-            raise LineworkError("the file is empty")
-        if merged := _LAYERED.get(Path(source).suffix.lower()):
-            return _from_image(merged(Path(source), check_size))
-        with Image.open(source, formats=_FORMATS) as image:
+        with _open(Path(source), page) as image:
             return _from_image(image)
+
+
+def page_count(path: Path) -> int:
+    """Thumbnails and pyramid levels are not pages. A file that cannot be read has one, and `read` says why."""
+    with suppress(LineworkError), _naming_the_cause(path):
+        if path.is_file() and tiff.is_tiff(path):
+            return len(tiff.pages(path))
+    return 1
+
+
+def size_of_file(path: Path, page: int = 0) -> tuple[int, int]:
+    """The upright width and height, from the header. It raises what `read` would."""
+    with _naming_the_cause(path), _open(path, page) as image:
+        turned = image.format != "TIFF" and Image.Image.getexif(image).get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return image.size[::-1] if turned else image.size
+
+
+def _open(path: Path, page: int) -> Image.Image:
+    if path.stat().st_size == 0:
+        raise LineworkError("the file is empty")
+    if merged := _LAYERED.get(path.suffix.lower()):
+        return merged(path, check_size)
+    image = Image.open(path, formats=_FORMATS)
+    if image.format == "TIFF":
+        image.seek(tiff.pages(path)[page])
+    return image
+
+
+@contextmanager
+def _naming_the_cause(source: Source) -> Iterator[None]:
+    try:
+        yield
+        return
     except LineworkError as error:
         cause = str(error)
     except Image.DecompressionBombError:
