@@ -13,7 +13,13 @@ from linework.errors import LineworkError
 from linework.io.reading import Picture, is_picture_name, read
 
 FORMATS = ("mp4", "mov", "mkv", "webm", "gif")
-_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi"})
+_VIDEOS = (
+    "mp4 m4v mov qt 3gp 3gpp 3g2 f4v ismv mj2 mkv mk3d webm avi divx wmv asf wtv dvr-ms flv ogv ogm rm rmvb "
+    "mts m2ts m2t ts tod mod mpg mpeg mpe m1v m2v mpv vob vro dv dif mxf gxf nut y4m ivf obu amv bik "
+    "h264 264 h265 265 hevc mjpeg mjpg apng"
+)
+_SUFFIXES = frozenset(f".{name}" for name in _VIDEOS.split())
+_ANIMATIONS = {".gif": "GIF", ".png": "PNG", ".webp": "WEBP", ".avif": "AVIF"}
 
 
 @dataclass(frozen=True)
@@ -39,14 +45,19 @@ def is_video_name(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
 
-def is_animated_gif(path: Path) -> bool:
-    if path.suffix.lower() != ".gif":
+def is_animated(path: Path) -> bool:
+    """Whether this is a GIF, PNG, WebP or AVIF of more than one frame."""
+    if path.suffix.lower() not in _ANIMATIONS or not path.is_file():
         return False
     try:
-        with Image.open(path, formats=["GIF"]) as image:
+        with Image.open(path, formats=list(_ANIMATIONS.values())) as image:
             return bool(getattr(image, "is_animated", False))
-    except (OSError, ValueError, IndexError, EOFError, Image.DecompressionBombError):
-        return False  # reading it as a picture names the cause
+    except (OSError, ValueError, IndexError, EOFError, RuntimeError, Image.DecompressionBombError):
+        return False  # Reading it as a picture names the cause.
+
+
+def is_animated_gif(path: Path) -> bool:
+    return path.suffix.lower() == ".gif" and is_animated(path)
 
 
 def _steps(display: tuple[int, ...] | None) -> tuple[bool, tuple[slice, slice]]:

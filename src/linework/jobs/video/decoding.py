@@ -15,7 +15,10 @@ from linework.io.reading import read
 from linework.jobs.video import ClipInfo, Frame, upright
 
 # A playlist under a video's name could otherwise point FFmpeg at other files, or at the network.
-_ONLY_THE_FILE = {"format_whitelist": "mov,matroska,gif,avi", "protocol_whitelist": "file"}
+_ONLY_THE_FILE = {
+    "format_whitelist": "mov,matroska,gif,avi,mpegts,mpeg,asf,flv,apng,webp_anim",
+    "protocol_whitelist": "file",
+}
 _Listen = Callable[[list[av.AudioStream]], Callable[[av.Packet], None]]
 _SLACK = 0.25  # seconds by which a clip may fall short of the length that it states
 
