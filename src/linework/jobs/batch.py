@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -36,7 +35,7 @@ def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambd
             check_format(format_, extractor.controls.background)
         elif format_ == "mp4" and extractor.controls.background == "transparent":
             raise LineworkError("MP4 has no transparency; choose mov, mkv, webm or gif")
-    started, drawing = time.time(), threading.Lock()
+    drawing = threading.Lock()
     fingerprint = extractor.fingerprint + repr(replace(options, overwrite=False)).encode()
 
     def draw(task: Task) -> Outcome:
@@ -64,4 +63,4 @@ def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambd
     # Clips stay on this thread, where Ctrl-C can stop them.
     yield from map(work, (task for task in plan.tasks if task.clip))
     for folder in {task.target if task.makes_frames else task.target.parent for task in plan.tasks}:
-        sweep(folder, before=started)
+        sweep(folder)

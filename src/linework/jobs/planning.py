@@ -23,6 +23,11 @@ class Task:
     target: Path
     format: str
     clip: bool = False  # a video file or a folder of frames
+    frames: tuple[Path, ...] = ()  # the files of a folder of frames, in order
+
+    def __post_init__(self) -> None:
+        if self.clip and self.source.is_dir() and not self.frames:
+            object.__setattr__(self, "frames", tuple(video.frames_in(self.source)))
 
     @property
     def makes_frames(self) -> bool:

@@ -20,6 +20,7 @@ from linework.runtime.kinds import KINDS, Kind
 
 Device = Literal["auto", "cpu", "cuda"]
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_threads = 0  # The threads that one drawing may use, where 0 means all. `set_threads` changes it.
 
 onnxruntime.disable_telemetry_events()
 
@@ -48,21 +49,21 @@ class Model:
             self._session(graph, device)
 
     def _session(self, graph: str, device: Device) -> onnxruntime.InferenceSession:
-        key = (graph, device, int(cv2.getNumThreads() == 1))  # see `one_core_each`
+        key = (graph, device, _threads)
         if key not in self._sessions:
-            self._sessions[key] = _session(self.graphs[graph], device, threads=key[2])
+            self._sessions[key] = _session(self.graphs[graph], device, _threads)
         return self._sessions[key]
 
     def run(self, graph: str, device: Device, **inputs: np.ndarray) -> np.ndarray:
         session = self._session(graph, device)
         try:
             return session.run(None, inputs)[0]
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
+        except Exception as error:  # ONNX Runtime's errors have no narrower base class.
             raise LineworkError(f"the model's {graph} failed: {' '.join(str(error).split())}") from error
 
 
 def pixel_shuffle(cells: np.ndarray) -> np.ndarray:
-    """A graph's (4 C, H, W) cells as (C, 2 H, 2 W) planes. ONNX Runtime is far slower at this."""
+    """Rearranges (4 C, H, W) cells as (C, 2 H, 2 W) planes, which ONNX Runtime does far more slowly."""
     _, height, width = cells.shape
     planes = np.empty((len(cells) // 4, height, 2, 2 * width), cells.dtype)
     for index, pair in enumerate(cells.reshape(-1, 2, height, width)):
@@ -79,24 +80,32 @@ def providers(device: Device) -> list[str]:
     return [_CUDA, _CPU] if has_cuda and device != "cpu" else [_CPU]
 
 
+def set_threads(count: int) -> None:
+    """Sets how many threads ONNX Runtime and OpenCV use for one drawing, in the whole process. 0 means all."""
+    global _threads
+    _threads = count
+    # To OpenCV, -1 is its default and 0 is no thread pool. On macOS it supports no other value.
+    cv2.setNumThreads({0: -1, 1: 0}.get(count, count))
+
+
 @contextmanager
-def one_core_each() -> Iterator[int]:
-    """Keeps each drawing to the thread that asks for it, for work that is spread by picture. Gives the core count."""
-    cores = cv2.getNumThreads()
-    cv2.setNumThreads(1)
+def one_core_each() -> Iterator[None]:
+    """Keeps each drawing on the thread that asks for it, for jobs that draw several pictures in parallel."""
+    before = _threads
+    set_threads(1)
     try:
-        yield cores
+        yield
     finally:
-        cv2.setNumThreads(cores)
+        set_threads(before)
 
 
 def _session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads  # 0 is all
+    options.intra_op_num_threads = threads
     options.log_severity_level = 4
     # Idle threads of one graph must not spin while another graph, or OpenCV, needs the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.enable_mem_pattern = False  # it would keep a block for every picture size it has seen
+    options.enable_mem_pattern = False  # It would keep a memory block for every picture size it has seen.
     wanted = providers(device)
     try:
         session = onnxruntime.InferenceSession(graph, options, wanted)

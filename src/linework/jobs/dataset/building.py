@@ -2,9 +2,10 @@
 
 import json
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
+
+import cv2
 
 from linework.errors import LineworkError, needing
 from linework.io.atomic import atomic, sweep
@@ -78,12 +79,11 @@ class Build:
 
                 yield from outcomes(ray, self._worker, self.entries)
             return
-        with one_core_each() as cores:
-            yield from in_order(self._worker, self.entries, cores)
+        with one_core_each():
+            yield from in_order(self._worker, self.entries, cv2.getNumberOfCPUs())
 
     def run(self, ray: str | None = None) -> Iterator[Outcome]:
         """One outcome for each picture, in order. The index appears when all are done."""
-        started = time.time()
         self._save_state()
         with atomic(self._out / _INDEX) as index:
             for outcome in self._outcomes(ray):
@@ -95,4 +95,4 @@ class Build:
             shards.pack(self._out, self._out / _INDEX, self._shard_size)
         below = {Path(entry.stem).parent for entry in self.entries}
         for folder in (Path(), Path(shards.FOLDER), *(part / each for part in (IMAGES, DRAWINGS) for each in below)):
-            sweep(self._out / folder, before=started)
+            sweep(self._out / folder)
