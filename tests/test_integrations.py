@@ -1,4 +1,5 @@
 import json
+import runpy
 import subprocess
 import sys
 import tomllib
@@ -22,6 +23,7 @@ import importlib.metadata, importlib.util, sys, torch
 name, root = sys.argv[1:]
 sys.path[:] = [place for place in sys.path if not place.startswith(root + "/src")]
 importlib.metadata.version = None
+sys.modules.update(dict.fromkeys(["pillow_heif", "psd_tools", "tifffile", "imagecodecs", "skimage", "scipy"]))
 spec = importlib.util.spec_from_file_location(name, root + "/__init__.py")
 module = sys.modules[name] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(module)
@@ -72,7 +74,7 @@ def test_style_files_come_from_the_models_folder_alone(tmp_path, monkeypatch):
         Linework().draw(batch(scene(96)), str(path))
 
 
-def test_the_example_workflow_and_the_requirements_fit_the_node():
+def test_the_example_workflow_fits_the_node():
     (node,) = [
         each
         for each in json.loads((ROOT / "example_workflows/linework.json").read_text())["nodes"]
@@ -82,8 +84,39 @@ def test_the_example_workflow_and_the_requirements_fit_the_node():
     sockets = {name: kind[0] for name, kind in inputs.items() if kind[0] in ("IMAGE", "MASK")}
     assert {each["name"]: each["type"] for each in node["inputs"]} == sockets
     assert node["widgets_values"] == [kind[1]["default"] for name, kind in inputs.items() if name not in sockets]
-    wanted = (ROOT / "requirements.txt").read_text().splitlines()[1:]
+
+
+@pytest.mark.parametrize("missing", [[], ["cv2"], ["cv2", "onnxruntime"]])
+def test_the_node_installs_only_what_is_missing_and_pins_the_rest(monkeypatch, missing):
+    installer, calls = runpy.run_path(ROOT / "install.py"), []
+    for module in missing:
+        monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.setattr(subprocess, "run", lambda words, check: calls.append((words[6:], words[5].read_text())))
+    installer["install_missing"]()
+    wanted = [installer["PROVIDERS"][module] for module in missing]
+    assert [packages for packages, _ in calls] == ([wanted] if missing else [])
+    assert all(f"numpy=={np.__version__}" in pins.split() for _, pins in calls)
     assert set(wanted) < set(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    assert (ROOT / "requirements.txt").read_text().splitlines()[1:] == ["filelock", "numpy", "pillow"]
+
+
+@pytest.mark.parametrize("steady", [False, True])
+def test_the_node_shows_progress_and_stops_at_the_next_picture_on_cancel(monkeypatch, steady):
+    done, pictures = [], batch(*[scene(48)] * 4)
+
+    def check():
+        if len(done) == 6:
+            raise InterruptedError
+
+    management = SimpleNamespace(throw_exception_if_processing_interrupted=check)
+    utils = SimpleNamespace(ProgressBar=lambda total: SimpleNamespace(update=lambda step: done.append(step / total)))
+    for name, module in (("comfy", sys), ("comfy.model_management", management), ("comfy.utils", utils)):
+        monkeypatch.setitem(sys.modules, name, module)
+    Linework().draw(pictures, steady=steady)
+    assert done == [0.25] * 4
+    with pytest.raises(InterruptedError):
+        Linework().draw(pictures, steady=steady)
+    assert len(done) == 6
 
 
 @pytest.mark.filterwarnings("ignore")

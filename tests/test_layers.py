@@ -1,3 +1,4 @@
+import tracemalloc
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -105,3 +106,24 @@ def test_the_hidden_original_holds_nothing_from_under_transparency(extractor, tm
     picture = np.dstack([scene(64), np.zeros((64, 64), np.uint8)])
     extractor.draw(picture).save(tmp_path / "a.ora")
     assert not np.asarray(layers_of(tmp_path / "a.ora")[1][2]).any()
+
+
+def test_a_transparent_psds_merged_picture_is_composited_over_white(tmp_path):
+    drawing = linework.Extractor(background="transparent").draw(scene(96))
+    drawing.save(tmp_path / "a.psd")
+    document = PSDImage.open(tmp_path / "a.psd").low_level
+    assert document.image_data.get_data(document.header) == [(~drawing.ink).tobytes()] * 3 + [drawing.ink.tobytes()]
+
+
+@pytest.mark.parametrize("format_", ["psd", "ora"])
+def test_writing_layers_takes_few_bytes_a_pixel(tmp_path, monkeypatch, format_):
+    """At 174 megapixels, 3 GB is 17 bytes a pixel, of which the picture and its ink take 5."""
+    monkeypatch.setattr("linework.io.layered.openraster._PIXELS_AT_ONCE", 1)
+    picture = read(scene(1500).convert("RGBA"))
+    ink = np.zeros((1500, 1500), np.uint8)
+    drawing = linework.Drawing(ink, picture, "transparent", WorkingInk(ink[:500, :500]))
+    tracemalloc.start()
+    drawing.save(tmp_path / f"a.{format_}")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * ink.size

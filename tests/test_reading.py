@@ -1,14 +1,21 @@
+import os
 import struct
+import subprocess
+import sys
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from pictures import agreement, scene
 from PIL import ExifTags, Image, ImageCms
 
 from linework import LineworkError
-from linework.io.reading import read
+from linework.io.reading import page_count, read, size_of_file
+
+pillow_heif.register_heif_opener()  # for the tests to write HEICs
 
 TURNS = {2: "FLIP_LEFT_RIGHT", 3: "ROTATE_180", 4: "FLIP_TOP_BOTTOM", 5: "TRANSPOSE", 6: "ROTATE_90", 7: "TRANSVERSE"}
 TURNS[8] = "ROTATE_270"
@@ -35,6 +42,7 @@ def test_exif_orientation_is_applied_and_dropped(command, extractor, orientation
     stored.save(f"a.{suffix}", exif=exif.tobytes(), **({} if suffix == "tiff" else {"quality": 95}))
     assert command("extract", f"a.{suffix}", "-o", "b.jpg")[0] == 0
     drawing = Image.open("b.jpg")
+    assert size_of_file(Path(f"a.{suffix}")) == upright.size
     assert drawing.size == upright.size and not drawing.getexif()
     assert agreement(drawing, extractor(upright)) > 0.95
 
@@ -123,3 +131,75 @@ def test_a_picture_past_the_limit_is_refused_from_its_header(tmp_path, side):
 def test_an_ambiguous_array_is_refused(array):
     with pytest.raises(LineworkError):
         read(array)
+
+
+@pytest.mark.parametrize(
+    ("tags", "dpi"),
+    [
+        ({"Make": "A"}, None),
+        ({"ResolutionUnit": 2}, None),
+        ({"XResolution": 300, "YResolution": 300, "ResolutionUnit": 1}, None),
+        ({"XResolution": 300}, (300, 300)),
+        ({"XResolution": 72, "YResolution": 72, "ResolutionUnit": 2}, (72, 72)),
+        ({"XResolution": 100, "YResolution": 200, "ResolutionUnit": 3, "Orientation": 6}, (508, 254)),
+    ],
+)
+def test_a_jpeg_has_only_the_resolution_that_it_states(tmp_path, tags, dpi):
+    exif = Image.Exif()
+    exif.update({ExifTags.Base[name]: value for name, value in tags.items()})
+    scene(32).save(path := tmp_path / "a.jpg", exif=exif)
+    assert read(path).dpi == read(Image.open(path)).dpi == dpi
+
+
+def with_an_association_box_for_each_item(avif):
+    """Splits the `ipma` box of an AVIF with alpha in two, as the cavif encoder did."""
+
+    def grown(data, at, more=16):
+        return data[:at] + struct.pack(">I", struct.unpack_from(">I", data, at)[0] + more) + data[at + 4 :]
+
+    start, items = avif.index(b"ipma") - 4, avif.index(b"iloc") + 12
+    entries = avif[start + 16 : start + struct.unpack_from(">I", avif, start)[0]]
+    parts = entries[: 3 + entries[2]], entries[3 + entries[2] :]
+    boxes = b"".join(struct.pack(">I4sII", 16 + len(part), b"ipma", 0, 1) + part for part in parts)
+    for at in (avif.index(b"meta") - 4, avif.index(b"iprp") - 4, items + 6, items + 20):  # lengths, then offsets
+        avif = grown(avif, at)
+    return avif[:start] + boxes + avif[start + 16 + len(entries) :]
+
+
+def test_an_avif_with_two_association_boxes_is_read_with_its_alpha(tmp_path):
+    picture = scene(64)
+    picture.putalpha(Image.linear_gradient("L").resize(picture.size))
+    picture.save(plain := tmp_path / "a.avif")
+    (split := tmp_path / "b.avif").write_bytes(with_an_association_box_for_each_item(plain.read_bytes()))
+    assert read(split).alpha.min() < 9 and np.array_equal(read(split).on(), read(plain).on())
+
+
+def test_each_picture_of_a_heic_is_a_page_and_the_primary_is_first(tmp_path):
+    first, second = scene(64), scene(96)
+    first.save(path := tmp_path / "a.heic", save_all=True, append_images=[second], primary_index=1)
+    assert [len(read(path, page).colour) for page in range(page_count(path))] == [96, 64]
+
+
+def test_the_libraries_of_other_formats_stay_unloaded(tmp_path):
+    for name in ("a.png", "a.jpg", "a.avif"):
+        scene(32).save(tmp_path / name)
+    script = "import sys, linework; [linework.extract(each) for each in sys.argv[1:]]; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script, *tmp_path.iterdir()], text=True).split()
+    assert not {"pillow_heif", "_pillow_heif", "tifffile", "imagecodecs", "psd_tools", "scipy"} & set(loaded)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs FIFOs")
+def test_a_fifo_is_refused_without_being_opened(tmp_path):
+    os.mkfifo(path := tmp_path / "a.tif")
+    assert page_count(path) == 1
+    with pytest.raises(LineworkError, match="not a regular file"):
+        read(path)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "CMYK", "I;16"])
+def test_converting_in_bands_changes_nothing(monkeypatch, mode):
+    image = Image.fromarray(np.random.default_rng(0).integers(256, size=(50, 30, 4), dtype=np.uint8))
+    image = image.convert("L").convert(mode) if mode == "I;16" else image.convert(mode)
+    whole = read(image).on(90)
+    monkeypatch.setattr("linework.io.picture._BAND_PIXELS", 7 * 30)
+    assert np.array_equal(read(image).on(90), whole)

@@ -13,10 +13,11 @@ from linework.controls import Background, Svg
 from linework.errors import LineworkError
 from linework.imaging.filling import hollowed
 from linework.imaging.resizing import WorkingInk
-from linework.io import openraster, psd, raster
+from linework.io import raster
 from linework.io.atomic import atomic
-from linework.io.raster import Layer
-from linework.io.reading import Picture
+from linework.io.layered import openraster, psd
+from linework.io.layered.layer import Layer, flat
+from linework.io.picture import Picture
 from linework.io.stamp import UNKNOWN, stamp
 
 FORMATS = (*raster.FORMATS, "svg", "psd", "ora")
@@ -83,16 +84,21 @@ class Drawing:
 
                 file.write(document(*self.lines_and_solids(), self.background, self.picture.dpi, svg, stamp(origin)))
             else:
-                (psd if format_ == "psd" else openraster).write(file, self._layers(), self.image(), stamp(origin))
+                writer = psd if format_ == "psd" else openraster
+                writer.write(file, self._layers(), self._merged(), self.picture.dpi, stamp(origin))
+
+    def _merged(self) -> Layer:
+        if self.background == "transparent":
+            return Layer("Merged", flat(0, self.ink.shape), self.ink)
+        return Layer("Merged", self.array())
 
     def _layers(self) -> list[Layer]:
         """From the bottom up."""
-        size, original = self.ink.shape[::-1], Image.fromarray(self.picture.colour)
-        if self.picture.alpha is not None:  # colours under full transparency must not leak into the file
-            original = Image.fromarray(self.picture.colour * (self.picture.alpha > 0)[..., None])
-            original.putalpha(Image.fromarray(self.picture.alpha))
-        pen, paper = (255, 0) if self.background == "black" else (0, 255)
-        blank = Image.new("L", size, pen)
-        lines, solids = (Image.merge("LA", (blank, Image.fromarray(cover))) for cover in self.lines_and_solids())
-        bottom = Layer("Paper", Image.new("L", size, paper), self.background != "transparent")
-        return [bottom, Layer("Original", original, False), Layer("Solid blacks", solids), Layer("Lines", lines)]
+        pen, paper = (flat(level, self.ink.shape) for level in ((255, 0) if self.background == "black" else (0, 255)))
+        lines, solids = self.lines_and_solids()
+        return [
+            Layer("Paper", paper, visible=self.background != "transparent"),
+            Layer("Original", self.picture.colour, self.picture.alpha, visible=False),
+            Layer("Solid blacks", pen, solids),
+            Layer("Lines", pen, lines),
+        ]

@@ -60,7 +60,7 @@ class Extractor:
     def draw(self, picture: Source | Picture, cache: ImageCache | None = None) -> Drawing:
         """The drawing, to be saved in any format. Extractors that are given one cache share their work."""
         picture = picture if isinstance(picture, Picture) else read(picture)
-        colour = cache.colour if cache else picture.on()
+        colour = cache.colour if cache else picture.to_draw()
         pipeline = self.pipeline_of(colour)
         finished = cache.run_stages(pipeline) if cache else run_stages(pipeline, colour)
         return Drawing(finished.ink, picture, self.controls.background, finished.unfilled)
@@ -70,7 +70,7 @@ class Extractor:
         steadier = Steadier(self.pipeline_of, steady)
         for each in pictures:
             picture = each if isinstance(each, Picture) else read(each)
-            yield Drawing(steadier(picture.on()), picture, self.controls.background)
+            yield Drawing(steadier(picture.to_draw()), picture, self.controls.background)
 
     @cached_property
     def fingerprint(self) -> bytes:

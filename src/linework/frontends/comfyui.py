@@ -1,5 +1,6 @@
 """The ComfyUI node. Images are (B, H, W, 3) floats in 0..1, and masks (B, H, W)."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from linework.style.style import BUILT_IN, Style
 
 
 def _style_files() -> dict[str, Path]:
-    """Those in ComfyUI's models/linework."""
+    """The .style files in ComfyUI's models/linework, by name."""
     try:
         from folder_paths import models_dir
     except ModuleNotFoundError:
@@ -35,16 +36,31 @@ def _style(name: str, saved_at: float) -> Style:
     return Style.load(_style_files().get(name, name))
 
 
-def _pictures(images: Tensor, masks: Tensor | None) -> list[np.ndarray]:
+def _pictures(images: Tensor, masks: Tensor | None) -> Iterator[np.ndarray]:
     """A mask is 1 where its image is transparent, as Load Image gives it. It may have any size, and serve a batch."""
-    pictures = [(image.float().clamp(0, 1) * 255).round().byte().numpy(force=True) for image in images]
-    if masks is None or not masks.any():
-        return pictures
-    covers = 1 - masks.reshape(-1, *masks.shape[-2:]).float().clamp(0, 1).numpy(force=True)
-    for index, picture in enumerate(pictures):
-        cover = cv2.resize(covers[index % len(covers)], picture.shape[1::-1])
-        pictures[index] = np.dstack([picture[..., :3], cv2.convertScaleAbs(cover, alpha=255)])
-    return pictures
+    masks = masks.reshape(-1, *masks.shape[-2:]) if masks is not None and masks.any() else None
+    for index, image in enumerate(images):
+        picture = (image.float().clamp(0, 1) * 255).round().byte().numpy(force=True)
+        if masks is not None:
+            alpha = 1 - masks[index % len(masks)].float().clamp(0, 1).numpy(force=True)
+            alpha = cv2.convertScaleAbs(cv2.resize(alpha, picture.shape[1::-1]), alpha=255)
+            picture = np.dstack([picture[..., :3], alpha])
+        yield picture
+
+
+def _steps(count: int) -> Iterator[int]:
+    """Counts like `range`, moving ComfyUI's progress bar after each step. Raises if the user has pressed Cancel."""
+    try:
+        from comfy.model_management import throw_exception_if_processing_interrupted
+        from comfy.utils import ProgressBar
+    except ModuleNotFoundError:
+        yield from range(count)
+        return
+    bar = ProgressBar(count)
+    for step in range(count):
+        throw_exception_if_processing_interrupted()
+        yield step
+        bar.update(1)
 
 
 def _slider(name: str, tooltip: str) -> tuple[str, dict[str, Any]]:
@@ -95,12 +111,12 @@ class Linework:
         reference_mask: Tensor | None = None,
         steady: bool = False,
     ) -> tuple[Tensor, Tensor]:
-        sketches = None if reference is None else _pictures(reference, reference_mask)
+        sketches = None if reference is None else list(_pictures(reference, reference_mask))
         chosen = Style.choose(_style(style, _saved_at(style)), sketches)
         extractor = Extractor(chosen, width=width, detail=detail, fill=fill, background=background)
         pictures = _pictures(image, mask)
         drawings = extractor.frames(pictures) if steady else map(extractor.draw, pictures)
-        ink = torch.from_numpy(np.stack([drawing.ink for drawing in drawings])) / 255
+        ink = torch.from_numpy(np.stack([next(drawings).ink for _ in _steps(len(image))])) / 255
         return (ink if background == "black" else 1 - ink)[..., None].repeat(1, 1, 1, 3), ink
 
 

@@ -10,7 +10,8 @@ from PIL import Image
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.imaging.resizing import restored
-from linework.io.reading import Source, Sources, check_size, read
+from linework.io.picture import check_size
+from linework.io.reading import Source, Sources, read
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style, StyleName
 
@@ -61,7 +62,7 @@ class LineartDetector:
         **ignored: Any,
     ) -> Image.Image | np.ndarray:
         """White lines on black, in three channels."""
-        colour = read(input_image).on()
+        colour = read(input_image).to_draw()
         seen = _fitted(colour.shape, detect_resolution)
         interpolation = cv2.INTER_CUBIC if seen[0] > len(colour) else cv2.INTER_AREA
         colour = cv2.resize(colour, seen[::-1], interpolation=interpolation)

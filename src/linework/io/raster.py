@@ -1,20 +1,22 @@
-"""Flat picture files."""
+"""Reads and writes flat picture files with Pillow."""
 
 import io
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from PIL import Image, PngImagePlugin
 
 from linework.controls import Background
 from linework.errors import LineworkError
 from linework.io.atomic import atomic
+from linework.io.picture import Dpi, Picture, from_image, upright_size
 from linework.io.stamp import UNKNOWN, stamp, xmp
 
 FORMATS = {"png": "PNG", "jpg": "JPEG", "jpeg": "JPEG", "webp": "WEBP", "tif": "TIFF", "tiff": "TIFF"}
+_READ = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "PPM", "JPEG2000", "TGA")
 _LONGEST_SIDE = {"JPEG": 65500, "WEBP": 16383}
 
 
@@ -40,7 +42,7 @@ def naming(path: Path) -> Iterator[None]:
         raise LineworkError(f"{path}: {error}") from None
 
 
-def _options(format_: str, stamp: str, dpi: tuple[float, float] | None) -> dict[str, Any]:
+def _options(format_: str, stamp: str, dpi: Dpi) -> dict[str, Any]:
     text = PngImagePlugin.PngInfo()
     text.add_text("Comment", stamp)
     options: dict[str, dict[str, Any]] = {
@@ -64,7 +66,12 @@ def write(image: Image.Image, path: Path, overwrite: bool, origin: str = UNKNOWN
         file.write(encoded.getbuffer())
 
 
-class Layer(NamedTuple):
-    name: str
-    image: Image.Image
-    visible: bool = True
+def size(path: Path, page: int) -> tuple[int, int]:
+    with Image.open(path, formats=_READ) as image:
+        return upright_size(image)
+
+
+def read(path: Path, page: int) -> Picture:
+    """Of an animation, the first frame."""
+    with Image.open(path, formats=_READ) as image:
+        return from_image(image)

@@ -7,7 +7,7 @@ import numpy as np
 from linework.controls import Background, Svg
 from linework.imaging.measuring import sampled
 from linework.imaging.resizing import resized
-from linework.io.reading import Dpi
+from linework.io.picture import Dpi
 from linework.io.vectors.curves import Curve
 from linework.io.vectors.shapes import shapes
 from linework.io.vectors.strokes import strokes

@@ -95,9 +95,10 @@ class Workspace:
         return path
 
     def _new_preview(self, path: Path) -> _Preview:
-        colour = read(path).on()
-        small = resized(colour, min(1, (3 * _PREVIEW_PIXELS / colour.size) ** 0.5))
-        return _Preview(colour.shape, ImageCache(small), self._shown(small))
+        picture = read(path)
+        zoom = min(1, (3 * _PREVIEW_PIXELS / picture.colour.size) ** 0.5)
+        cache = ImageCache(resized(picture.to_draw(), zoom))
+        return _Preview(picture.colour.shape, cache, self._shown(resized(picture.on(), zoom)))
 
     def thumbnails(self) -> list[tuple[Path, str]]:
         picture = read(SAMPLES / "cat.png")

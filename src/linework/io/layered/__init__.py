@@ -1,0 +1,1 @@
+"""The formats that hold layers: PSD and OpenRaster."""
