@@ -35,7 +35,7 @@ class Picture:
         for rows in _bands(*self.alpha.shape):
             sheet = Image.new("RGB", self.alpha[rows].shape[::-1], (paper,) * 3)
             sheet.paste(Image.fromarray(self.colour[rows]), mask=Image.fromarray(self.alpha[rows]))
-            whole[rows] = sheet
+            whole[rows] = np.asarray(sheet)
         return whole
 
     def to_draw(self) -> np.ndarray:
@@ -80,10 +80,10 @@ def from_image(image: Image.Image) -> Picture:
             band = Image.fromarray(eight_bit(levels, 0, _white_of(levels) if band.mode == "F" else 65535))
         elif alpha is not None:
             band = band.convert(f"{mode}A")
-            alpha[rows] = band.getchannel("A")
+            alpha[rows] = np.asarray(band.getchannel("A"))
         band = band if band.mode == mode else band.convert(mode)
         band = to_srgb.apply(band) if to_srgb else band
-        colour[rows] = band if band.mode == "RGB" else band.convert("RGB")
+        colour[rows] = np.asarray(band if band.mode == "RGB" else band.convert("RGB"))
     return Picture(upright(colour, orientation), None if alpha is None else upright(alpha, orientation), dpi)
 
 

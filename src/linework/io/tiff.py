@@ -112,7 +112,8 @@ def _from_samples(page: Any) -> Picture:
     planes = [~planes[0]] if page.photometric == _WHITE_IS_ZERO else planes
     image = Image.merge(mode, [Image.fromarray(upright(planes.pop(0), orientation)) for _ in mode])
     image.info["icc_profile"] = page.tags.valueof("InterColorProfile")
-    dpi = dots_per_inch(*page.resolution, page.resolutionunit, orientation)
+    x, y = page.resolution
+    dpi = dots_per_inch(x, y, page.resolutionunit, orientation)
     return replace(from_image(image), alpha=None if alpha is None else upright(alpha, orientation), dpi=dpi)
 
 
