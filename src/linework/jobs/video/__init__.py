@@ -1,7 +1,8 @@
-"""Clips, as video files or as folders of frames. Only `decoding` and `encoding` need PyAV."""
+"""What a clip is: a video file, an animated picture or a folder of frames. Importing this needs no PyAV."""
 
 import re
-from collections.abc import Generator
+import struct
+from collections.abc import Container
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from linework.errors import LineworkError
-from linework.io.reading import Picture, is_picture_name, read
+from linework.io.reading import Picture, is_picture_name
 
 FORMATS = ("mp4", "mov", "mkv", "webm", "gif")
 _VIDEOS = (
@@ -19,15 +20,27 @@ _VIDEOS = (
     "h264 264 h265 265 hevc mjpeg mjpg apng"
 )
 _SUFFIXES = frozenset(f".{name}" for name in _VIDEOS.split())
-_ANIMATIONS = {".gif": "GIF", ".png": "PNG", ".webp": "WEBP", ".avif": "AVIF"}
+_ANIMATIONS = {".gif": "GIF", ".png": "PNG", ".apng": "PNG", ".webp": "WEBP", ".avif": "AVIF"}
+# What Pillow raises for a damaged animation.
+UNREADABLE = (
+    OSError,
+    ValueError,
+    IndexError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    struct.error,
+    Image.DecompressionBombError,
+)
 
 
 @dataclass(frozen=True)
 class Frame:
     picture: Picture  # upright
-    time: int  # this and the duration count in the clip's time base
+    time: int  # The timestamp and the duration are in the clip's time base.
     duration: int
     name: str
+    pixel_aspect: Fraction = Fraction(1)  # a pixel's width over its height, in the upright picture
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,6 @@ class ClipInfo:
     rate: Fraction
     frames: int  # an estimate, or 0
     display: tuple[int, ...] | None = None  # the matrix by which a player turns the stored frames upright
-    pixel_aspect: Fraction | None = None
 
 
 def is_video_name(path: Path) -> bool:
@@ -52,7 +64,7 @@ def is_animated(path: Path) -> bool:
     try:
         with Image.open(path, formats=list(_ANIMATIONS.values())) as image:
             return bool(getattr(image, "is_animated", False))
-    except (OSError, ValueError, IndexError, EOFError, RuntimeError, Image.DecompressionBombError):
+    except UNREADABLE:
         return False  # Reading it as a picture names the cause.
 
 
@@ -61,7 +73,7 @@ def is_animated_gif(path: Path) -> bool:
 
 
 def _steps(display: tuple[int, ...] | None) -> tuple[bool, tuple[slice, slice]]:
-    """Whether rows become columns, and the flips that follow, to the nearest quarter turn."""
+    """Splits a display matrix into a transposition and two flips, to the nearest quarter turn."""
     a, b, _, c, d = (display or (1, 0, 0, 0, 1))[:5]
     swapped = abs(b) > abs(a)
     across, down = (c, b) if swapped else (a, d)
@@ -78,30 +90,26 @@ def as_stored(shown: np.ndarray, display: tuple[int, ...] | None) -> np.ndarray:
     return np.ascontiguousarray(shown[flips].swapaxes(0, 1) if swapped else shown[flips])
 
 
+def turned_aspect(pixel_aspect: Fraction, display: tuple[int, ...] | None) -> Fraction:
+    """Converts a pixel aspect ratio from the stored frame to the upright one, or back."""
+    swapped, _ = _steps(display)
+    return 1 / pixel_aspect if swapped else pixel_aspect
+
+
+def frame_name(number: int) -> str:
+    return f"{number:06}"
+
+
 def _counting_order(path: Path) -> list[int | str]:
     return [int(part) if index % 2 else part.casefold() for index, part in enumerate(re.split(r"(\d+)", path.name))]
 
 
-def frames_in(folder: Path) -> list[Path]:
-    """Frame 2 comes before frame 10."""
-    files = sorted((path for path in folder.iterdir() if is_picture_name(path) and path.is_file()), key=_counting_order)
+def frames_in(folder: Path, without: Container[Path] = ()) -> list[Path]:
+    """Lists a folder's pictures, but for those in `without`, in natural order: frame 2 comes before frame 10."""
+    pictures = (path for path in folder.iterdir() if is_picture_name(path) and path.is_file())
+    files = sorted((path for path in pictures if path not in without), key=_counting_order)
     if not files:
         raise LineworkError(f"{folder}: no frames found")
     if len({path.stem for path in files}) < len(files):
         raise LineworkError(f"{folder}: holds frames of one name in several formats, so their order is unclear")
     return files
-
-
-class FrameFolder:
-    """A folder of pictures, read as a clip."""
-
-    has_sound = False
-
-    def __init__(self, folder: Path, fps: float) -> None:
-        self.files = frames_in(folder)
-        television = Fraction(round(fps) * 1000, 1001)  # which people type as 23.976 or 29.97
-        rate = television if abs(television - fps) < 0.005 and fps % 1 else Fraction(fps).limit_denominator(1000)
-        self.info = ClipInfo(1 / rate, rate, len(self.files))
-
-    def frames(self) -> Generator[Frame]:
-        return (Frame(read(path), number, 1, path.stem) for number, path in enumerate(self.files))

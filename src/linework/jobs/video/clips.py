@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,13 +18,15 @@ from linework.io.atomic import atomic, refuse_existing
 from linework.io.reading import Picture
 from linework.io.stamp import origin_of, stamp
 from linework.jobs.planning import Task, refuse_inputs
-from linework.jobs.video import FORMATS, Frame, FrameFolder
+from linework.jobs.video import FORMATS, Frame, frame_name, is_animated
+from linework.jobs.video.fitting import GIF_TIME_BASE, at_gif_rate, fitted, of_one_size
+from linework.jobs.video.stills import Animation, FrameFolder
 
 if TYPE_CHECKING:
     from linework.jobs.video.decoding import VideoFile
 
 _Drawn = Iterator[tuple[Frame, Drawing]]
-Watch = Callable[[Iterable[Frame], int], Iterable[Frame]]  # shows progress, given the frames and about how many
+Watch = Callable[[Iterable[Frame], int], Iterable[Frame]]  # shows progress, given the frames and their estimated count
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,14 @@ class Options:
     fps: float = 24.0  # of a folder of frames
 
 
-def _opened(source: Path, fps: float) -> "FrameFolder | VideoFile":
-    if source.is_dir():
-        return FrameFolder(source, fps)
+def _opened(task: Task, fps: float) -> "FrameFolder | Animation | VideoFile":
+    if task.frames:
+        return FrameFolder(task.frames, fps)
+    if is_animated(task.source):
+        return Animation(task.source)
     with needing("video", "video"):
         from linework.jobs.video.decoding import VideoFile
-    return VideoFile(source)
+    return VideoFile(task.source)
 
 
 def _drawn(frames: Iterable[Frame], extractor: Extractor, steady: bool) -> _Drawn:
@@ -62,27 +66,35 @@ def _drawn(frames: Iterable[Frame], extractor: Extractor, steady: bool) -> _Draw
 def draw_clip(
     task: Task, extractor: Extractor, options: Options, origin: str, inputs: list[Path], watch: Watch
 ) -> bool:
-    """Says whether sound was left out, which the output cannot hold. `inputs` are never replaced."""
-    clip = _opened(task.source, options.fps)
+    """Returns whether any sound was left out. The files in `inputs` are never replaced."""
+    clip = _opened(task, options.fps)
     if task.format not in FORMATS:
-        drawings = _drawn(watch(clip.frames(), clip.info.frames), extractor, options.steady)
-        _write_frames(task, drawings, options, origin, inputs)
+        with closing(clip.frames()) as source:
+            drawings = _drawn(watch(source, clip.info.frames), extractor, options.steady)
+            _write_frames(task, drawings, options, origin, inputs)
         return clip.has_sound
     with needing("video", "video"):
         from av import FFmpegError
 
         from linework.jobs.video.encoding import Encoder
+    is_gif = task.format == "gif"
+    info = replace(clip.info, time_base=GIF_TIME_BASE) if is_gif else clip.info
     try:
         with (
             atomic(task.target, options.overwrite) as file,
-            Encoder(file, task.format, clip.info, extractor.controls.background, stamp(origin)) as encoder,
-            closing(clip.frames() if isinstance(clip, FrameFolder) else clip.frames(encoder.listen)) as frames,
+            Encoder(file, task.format, info, extractor.controls.background, stamp(origin)) as encoder,
+            closing(
+                clip.frames() if isinstance(clip, FrameFolder | Animation) else clip.frames(encoder.listen)
+            ) as source,
         ):
-            for frame, drawing in _drawn(watch(frames, clip.info.frames), extractor, options.steady):
+            frames = watch(of_one_size(source) if task.frames else source, info.frames)
+            if is_gif:
+                frames = at_gif_rate(frames, clip.info.time_base)
+            for frame, drawing in _drawn(fitted(frames, square_pixels=is_gif), extractor, options.steady):
                 encoder.add(drawing.ink, frame)
     except FFmpegError as error:
         raise LineworkError(f"{task.target}: cannot write ({error.strerror})") from None
-    return clip.has_sound and task.format == "gif"
+    return encoder.lost_sound
 
 
 def _write_frames(task: Task, drawings: _Drawn, options: Options, origin: str, inputs: list[Path]) -> None:
@@ -102,8 +114,9 @@ def _write_frames(task: Task, drawings: _Drawn, options: Options, origin: str, i
             saving = writer.submit(drawing.save, path, options.overwrite, options.svg, origin)
     if saving:
         saving.result()
-    if options.overwrite and not task.source.is_dir():  # or the end of a longer clip would follow this one
-        later = (task.target / f"{number:06}.{task.format}" for number in count(int(frame.name) + 1))
+    if options.overwrite and not task.frames:
+        # Otherwise the last frames of an earlier, longer clip would follow this one.
+        later = (task.target / f"{frame_name(number)}.{task.format}" for number in count(int(frame.name) + 1))
         stale = list(takewhile(origin_of, later))
         refuse_inputs(stale, inputs)
         for path in stale:

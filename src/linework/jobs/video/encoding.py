@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
 import cv2
@@ -11,8 +11,8 @@ import numpy as np
 
 from linework.controls import Background
 from linework.drawing import on_background
-from linework.errors import LineworkError
-from linework.jobs.video import ClipInfo, Frame, as_stored
+from linework.jobs.video import ClipInfo, Frame, as_stored, turned_aspect
+from linework.jobs.video.sound import add_track
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class _Container:
     name: str
     opaque: _Codec
     transparent: _Codec | None
-    copies: tuple[str, ...]  # how the names of the sound codecs start that players expect in it
-    sound: str | None  # for any other
-    turns: bool  # whether players heed its rotation
+    copies: tuple[str, ...]  # prefixes of the names of the audio codecs that players expect in it
+    sound: str | None  # the encoder for any other audio
+    turns: bool  # whether players apply its rotation tag
 
 
 _H264 = _Codec("libx264", "yuv420p", {"crf": "16", "preset": "veryfast", "bf": "0"}, even=True)
@@ -44,12 +44,13 @@ _CONTAINERS = {
     "webm": _Container("webm", _VP9, replace(_VP9, pixels="yuva420p"), ("opus", "vorbis"), "libopus", False),
     "gif": _Container("gif", _GIF, _GIF, (), None, False),
 }
-_LAYOUTS = {1: "mono", 6: "5.1", 8: "7.1"}
-_STUDIO_RANGE = 1
+_LIMITED_RANGE = 1
+# The stamp is sealed after the file is closed, which would invalidate Matroska's checksum of its tags.
+_MUXER_OPTIONS = {"mkv": {"write_crc32": "0"}}
 
 
 def _palette_frame(ink: np.ndarray, background: Background) -> av.VideoFrame:
-    """A GIF's pixel is clear or not, so on transparency the ink is cut at a third."""
+    """GIF has 1-bit alpha, so on a transparent background the ink is thresholded at a third."""
     palette = np.full((256, 4), 255, np.uint8)  # alpha first
     if background == "transparent":
         indices, palette[:2] = (ink > 85).view(np.uint8), [(0, 255, 255, 255), (255, 0, 0, 0)]
@@ -60,7 +61,7 @@ def _palette_frame(ink: np.ndarray, background: Background) -> av.VideoFrame:
 
 
 class Encoder:
-    """Use it as a context, which finishes the file if the block succeeds."""
+    """A context manager that finishes the file if its block succeeds. The first frame sets the clip's size."""
 
     def __init__(self, file: BinaryIO, format_: str, info: ClipInfo, background: Background, stamp: str) -> None:
         self._kind = _CONTAINERS[format_]
@@ -68,41 +69,28 @@ class Encoder:
         assert codec
         self._codec, self._background, self._file, self._stamp = codec, background, file, stamp
         self._display, self._time_base = info.display if self._kind.turns else None, info.time_base
-        self._output = av.open(file, "w", self._kind.name)
+        self._output = av.open(file, "w", self._kind.name, container_options=_MUXER_OPTIONS.get(format_, {}))
         self._output.metadata["comment"] = stamp
         stream = self._output.add_stream(codec.name, Fraction(info.rate).limit_denominator(1001), codec.options)
         assert isinstance(stream, av.VideoStream)
         stream.cctx.pix_fmt, stream.time_base, stream.cctx.time_base = codec.pixels, *[info.time_base] * 2
         if self._display:
             stream.set_display_matrix(self._display)
-        if info.pixel_aspect and info.display == self._display:
-            stream.cctx.sample_aspect_ratio = info.pixel_aspect
         self._stream, self._shape = stream, (0, 0)
         self._durations: dict[int, int] = {}
-        self._early: list[av.Packet] = []  # sound that comes before the first frame has set the size
+        self._early: list[av.Packet] = []  # audio that waits until the first frame has set the size
+        self.lost_sound = False
 
-    def listen(self, tracks: list[av.AudioStream]) -> Callable[[av.Packet], None]:
-        """Adds these sound tracks, copied where the format takes their codec, and gives the way to feed them."""
-        copied: dict[int, av.AudioStream] = {}
-        encoded: dict[int, Any] = {}
-        for track in (track for track in tracks if self._kind.sound and track.cctx):
-            if track.cctx.codec.canonical_name.startswith(self._kind.copies):
-                new = copied[track.index] = self._output.add_stream_from_template(track, opaque=True)
-            else:
-                layout = _LAYOUTS.get(track.cctx.channels, "stereo")
-                encoded[track.index] = self._output.add_stream(str(self._kind.sound), 48_000, layout=layout)
-                new = encoded[track.index]
-                new.cctx.bit_rate = 80_000 * new.cctx.layout.nb_channels
-            new.metadata["language"] = track.language or "und"
+    def listen(self, sources: list[av.AudioStream]) -> Callable[[av.Packet], None]:
+        """Adds an output track for each audio track, and returns the function that takes their packets."""
+        kind = self._kind
+        usable = [source for source in sources if source.cctx and source.cctx.channels] if kind.sound else []
+        tracks = {source.index: add_track(self._output, source, kind.copies, str(kind.sound)) for source in usable}
+        self.lost_sound = len(tracks) < len(sources)
 
         def hear(packet: av.Packet) -> None:
-            assert packet.stream
-            if (stream := encoded.get(packet.stream.index)) is not None:
-                for sound in [*packet.decode(), *[None] * (not packet.size)]:  # an empty packet ends the track
-                    self._mux(stream.encode(sound))
-            elif packet.stream.index in copied and packet.size:
-                packet.stream = copied[packet.stream.index]
-                self._mux([packet])
+            if packet.stream and (track := tracks.get(packet.stream.index)):
+                self._mux(track.packets(packet))
 
         return hear
 
@@ -114,19 +102,24 @@ class Encoder:
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         packets = self._stream.encode(frame)
-        for packet in packets:  # encoders forget it, and the last frame would be lost or cut short
+        for packet in packets:
+            # Encoders drop the duration, without which the last frame would be lost or cut short.
             packet.duration = self._durations.pop(packet.pts or 0, 0)
         self._mux(packets)
 
     def add(self, ink: np.ndarray, frame: Frame) -> None:
-        ink, shape = as_stored(ink, self._display), ink.shape
+        """Encodes a frame's (H, W) ink. One that is smaller than the first is centred on blank paper."""
+        stream, is_first = self._stream, not any(self._shape)
+        if is_first:
+            self._shape = ink.shape
+        spare = np.subtract(self._shape, ink.shape)
+        ink = as_stored(np.pad(ink, [(each // 2, each - each // 2) for each in spare]), self._display)
         if self._codec.even:
             ink = np.pad(ink, [(0, side % 2) for side in ink.shape])
-        if not any(self._shape):
-            self._shape, (self._stream.cctx.height, self._stream.cctx.width) = shape, ink.shape
-        if shape != self._shape:
-            sizes = (" x ".join(map(str, each[::-1])) for each in (shape, self._shape))
-            raise LineworkError("frame {} is {}, and those before it are {}".format(frame.name, *sizes))
+        if is_first:
+            stream.cctx.height, stream.cctx.width = ink.shape
+            if (aspect := turned_aspect(frame.pixel_aspect, self._display)) != 1:
+                stream.cctx.sample_aspect_ratio = aspect
         if self._codec.pixels == "pal8":
             image = _palette_frame(ink, self._background)
         elif (pixels := on_background(ink, self._background)).ndim == 3:
@@ -134,7 +127,7 @@ class Encoder:
         else:
             image = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), "rgb24")
         if self._codec.pixels.startswith("yuv"):
-            image = image.reformat(format=self._codec.pixels, dst_color_range=_STUDIO_RANGE)
+            image = image.reformat(format=self._codec.pixels, dst_color_range=_LIMITED_RANGE)
         image.pts, image.time_base, self._durations[frame.time] = frame.time, self._time_base, frame.duration
         self._encode(image)
 
@@ -145,6 +138,7 @@ class Encoder:
         with self._output:
             if not failure:
                 self._encode(None)
-        if self._codec is _GIF and not failure:  # FFmpeg writes no comment, so one goes in before the closing byte
+        if self._codec is _GIF and not failure:
+            # FFmpeg writes no comment to a GIF, so one is inserted before the trailer byte.
             self._file.seek(-1, 2)
             self._file.write(b"!\xfe%c%s\0;" % (len(self._stamp), self._stamp.encode()))
