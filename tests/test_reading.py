@@ -203,3 +203,10 @@ def test_converting_in_bands_changes_nothing(monkeypatch, mode):
     whole = read(image).on(90)
     monkeypatch.setattr("linework.io.picture._BAND_PIXELS", 7 * 30)
     assert np.array_equal(read(image).on(90), whole)
+
+
+def test_a_heic_without_its_library_gets_the_install_command(tmp_path, monkeypatch):
+    scene(32).save(tmp_path / "a.heic")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(LineworkError, match="pip install pillow-heif"):
+        read(tmp_path / "a.heic")

@@ -28,7 +28,10 @@ def _runs(ink: np.ndarray, mask: np.ndarray) -> list[np.ndarray]:
 
 
 def _quantiles(values: np.ndarray, weights: np.ndarray, *shares: float) -> np.ndarray:
-    return np.quantile(values, shares, weights=weights, method="inverted_cdf")
+    """Weighted quantiles. `np.quantile` takes weights only from NumPy 2, and ComfyUI may have 1.26."""
+    order = np.argsort(values)
+    totals = np.cumsum(weights[order], dtype=float)
+    return values[order[np.searchsorted(totals / totals[-1], shares)]]
 
 
 def _solid_pixels(ink: np.ndarray, width: float, darkness: float) -> int:

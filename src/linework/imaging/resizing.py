@@ -1,4 +1,4 @@
-"""The scale at which a picture is drawn, and the way back to its own size."""
+"""Chooses the scale at which a picture is drawn, and resizes the ink back to the picture's size."""
 
 import math
 from dataclasses import dataclass

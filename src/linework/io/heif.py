@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from linework.errors import LineworkError
 from linework.io.picture import Picture, from_image, upright_size
 
 _AVIF_BRANDS = {b"avif", b"avis"}
@@ -44,7 +45,10 @@ def _open(path: Path, page: int) -> Image.Image:
         from PIL.AvifImagePlugin import AvifImageFile
 
         return AvifImageFile(io.BytesIO(_with_distinct_associations(data)))
-    from pillow_heif import HeifImageFile  # its wheels hold GPL code, which a process loads only to read a HEIC
+    try:
+        from pillow_heif import HeifImageFile  # its wheels hold GPL code, so users may remove it
+    except ModuleNotFoundError:
+        raise LineworkError("reading HEIC needs pillow-heif; run: pip install pillow-heif") from None
 
     image = HeifImageFile(io.BytesIO(data))
     primary = image.tell()

@@ -93,11 +93,8 @@ def _from_samples(page: Any) -> Picture:
     mode, orientation = _MODES[page.photometric], _orientation(page)
     count = Image.getmodebands(mode)
     if mode == "P":
-        # Some programs write a palette of 8-bit levels.
-        mode, planes = (
-            "RGB",
-            list(eight_bit(page.colormap, 0, 65535 if page.colormap.max() > 255 else 255)[:, samples[0]]),
-        )
+        palette = page.colormap >> 8 if page.colormap.max() > 255 else page.colormap  # some hold 8-bit levels
+        mode, planes = "RGB", list(palette.astype(np.uint8)[:, samples[0].astype(np.uint16)])
     else:
         limits = _limits(samples[:count], page.bitspersample)
         planes = [np.array(eight_bit(each, *limits)) for each in samples[:count]]

@@ -1,4 +1,4 @@
-"""Runs `linework learn` for the studio, in a process of its own so that the sliders stay quick."""
+"""Runs `linework learn` for the studio, in a process of its own so that previews stay responsive."""
 
 import atexit
 import json
@@ -14,7 +14,7 @@ COMMAND = [sys.executable, "-m", "linework", "learn"]
 
 
 def learning(pairs: Path, style: Path, portrait: bool, minutes: float, device: str) -> Iterator[tuple[float, str]]:
-    """About once a second: the share that is done, and the last thing said."""
+    """Yields about once a second the share that is done and the last message."""
     options = ["-o", str(style), "--minutes", str(minutes), "--device", device, "--json"]
     command = [*COMMAND, str(pairs), *options, *(["--portrait"] if portrait else [])]
     out, errors, began = pairs / "events.jsonl", pairs / "errors.txt", time.monotonic()
@@ -26,7 +26,7 @@ def learning(pairs: Path, style: Path, portrait: bool, minutes: float, device: s
                 process.poll()
                 events = [json.loads(line) for line in out.read_text().split("\n")[:-1] if line.startswith("{")]
                 messages = [event["message"] for event in events if "message" in event] or ["starting"]
-                # The job keeps to its minutes, so the time used counts as progress too.
+                # The job stops at its time limit, so elapsed time counts as progress too.
                 shares = [(time.monotonic() - began) / 60 / minutes, *(event.get("progress", 0) for event in events)]
                 yield min(0.99, max(shares)), messages[-1]
         finally:

@@ -125,14 +125,14 @@ class Page:
         return {self._message: self._workspace.without_paths(cause(error, "the picture"))}
 
     def _guarded(self, handler: Callable[..., Changes], *emptied: gr.File) -> Callable[..., Changes]:
-        """An error becomes a sentence, and the rest of the page stays as it was."""
+        """Wraps a handler so that an error shows as a message and leaves the rest of the page as it was."""
 
         def guarded(*values: Any) -> Changes:
             try:
                 return dict.fromkeys(emptied) | handler(*values)
             except (LineworkError, OSError) as error:
                 return dict.fromkeys(emptied) | self._complaint(error)
-            except Exception as error:  # or the page would show nothing at all
+            except Exception as error:  # Gradio would otherwise show no message
                 traceback.print_exc()
                 return dict.fromkeys(emptied) | {self._message: f"linework failed ({error!r}); the terminal has more"}
 
@@ -150,7 +150,7 @@ class Page:
             changes[self._styles] = gr.update(selected_index=None)
         try:
             return changes | self._redrawn(choice, *settings)
-        except LineworkError as error:  # the choice stands: a portrait style may only be waiting for a face
+        except LineworkError as error:  # the style stays chosen, since a portrait style fails only for want of a face
             return changes | self._complaint(error) | {self._preview: None, self._command: ""}
 
     def _with_pictures(self, uploads: Uploads, choice: Choice, *settings: Any) -> Changes:

@@ -15,7 +15,7 @@ _POLICY = b"default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-
 
 
 class _Fence:
-    """ASGI middleware: no other site's page gets in, and neither Gradio nor the page fetches from one."""
+    """ASGI middleware that refuses requests from other sites, and stops Gradio and the page fetching from them."""
 
     def __init__(self, app: Callable[..., Any]) -> None:
         self._app = app
@@ -39,7 +39,7 @@ class _Fence:
 
 
 def serve(port: int | None, browser: bool, device: Device, say: Callable[[str], None]) -> None:
-    """Until Ctrl-C. Gradio serves only from one folder, which is new, private, and removed afterwards."""
+    """Runs until Ctrl-C. Gradio serves files only from a new private folder, which is removed afterwards."""
     with tempfile.TemporaryDirectory(prefix="linework-studio-") as scratch:
         for name in [name for name in os.environ if name.startswith("GRADIO_")]:  # they could share or expose it
             del os.environ[name]

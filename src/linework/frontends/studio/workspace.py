@@ -31,7 +31,7 @@ _PREVIEW_PIXELS, _PREVIEWS_KEPT = 800**2, 40
 
 @dataclass(frozen=True)
 class Choice:
-    """What lies on one visitor's desk."""
+    """The pictures and the style that one browser tab has chosen."""
 
     pictures: tuple[Path, ...] = (SAMPLES / "cat.png",)
     style: str | Path | None = "ink"
@@ -58,7 +58,7 @@ class _Preview:
 
 
 def command(choice: Choice, controls: Controls, format_: str) -> str:
-    """To be run in the folder that holds the files."""
+    """The command that gives the same drawings when run in the folder that holds the files."""
 
     def name(path: str | Path) -> str:
         return f"./{Path(path).name}" if Path(path).name.startswith("-") else Path(path).name
@@ -85,7 +85,7 @@ class Workspace:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
     def without_paths(self, message: str) -> str:
-        """A message as the user can follow it: by the names that their files have."""
+        """The message with temporary paths replaced by the names of the user's files."""
         for folder in (SAMPLES, *(path for path in self.folder.iterdir() if path.is_dir())):
             message = message.replace(str(folder / "_")[:-1], "")
         return message
@@ -139,7 +139,7 @@ class Workspace:
         return path
 
     def gathered(self, uploads: Sequence[tuple[str, str]], folder: Path | None = None) -> tuple[Path, ...]:
-        """Uploaded files, given as (where, name), back under their own names."""
+        """Gives uploaded files their original names. Each is a pair of its temporary path and its name."""
         paths = tuple((folder or self.new_folder()) / Path(name).name for _, name in uploads)
         for (where, _), path in zip(uploads, paths, strict=True):
             path.parent.mkdir(exist_ok=True)

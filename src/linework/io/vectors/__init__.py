@@ -1,1 +1,1 @@
-"""From pixels to curves."""
+"""Turns raster ink into Bézier strokes and shapes."""

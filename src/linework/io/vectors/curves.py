@@ -1,4 +1,4 @@
-"""Fits cubic Bézier curves to rows of points, keeping their corners."""
+"""Fits cubic Bézier curves to polylines, keeping their corners."""
 
 from functools import partial
 from itertools import pairwise
@@ -16,14 +16,14 @@ class Curve(NamedTuple):
 
 
 def _run(points: np.ndarray) -> np.ndarray:
-    """The distance along the row. A staircase of pixels is longer than its slope, so steps count along their trend."""
+    """The arc length at each point. Steps are projected on the smoothed tangent, since pixel steps overstate it."""
     steps = np.diff(points @ (1, 1j))
     trend = np.convolve(steps, (1, 2, 3, 2, 1))[2:-2]
     return np.concatenate([[0], np.cumsum(np.abs((steps * trend.conj()).real) / (np.abs(trend) + 1e-6) + 1e-3)])
 
 
 def _corners(points: np.ndarray, closed: bool, reach: int) -> list[int]:
-    """Where the row turns sharply, and not much further over twice the distance, as a tight curve would."""
+    """Finds sharp turns. A corner, unlike a tight curve, turns little more over twice the distance."""
     if len(points) < 4 * reach:
         return []
     spots, index = points @ (1, 1j), np.arange(len(points))
@@ -53,7 +53,7 @@ def _handles(points: np.ndarray, tolerance: float, periodic: bool = False) -> np
     run, allowed = _run(points), len(points) * tolerance**2
     fit = partial(splprep, points.T.copy(), weights, run, per=periodic, full_output=True, quiet=2)
     (spline, _), *_ = fit(s=allowed)
-    # Smoothing spends knots freely. Where the curve is even, as a circle is, a few evenly spaced ones do as well.
+    # A smoothing spline uses many knots. Where curvature is even, a few uniform knots fit as well.
     pieces = len(spline[0]) - 7
     for count in (count for count in (4, 8, 12) if count < pieces):
         (even, _), missed, *_ = fit(task=-1, t=np.pad(np.linspace(0, run[-1], count + 1), 3, "edge"))

@@ -42,7 +42,7 @@ def rows(links: sparse.csr_array) -> list[np.ndarray]:
     bounds = np.searchsorted(piece[by_piece], np.arange(count))
     starts, opened = by_piece[bounds], links.copy()
     rings = starts[links.sum(1)[starts] == 2]
-    opened.data[opened.indptr[rings]] = 0  # a ring is left by one way only
+    opened.data[opened.indptr[rings]] = 0  # cutting one link opens a ring
     opened.eliminate_zeros()
     distance = csgraph.dijkstra(opened, indices=starts, min_only=True)
     return np.split(np.lexsort((distance, piece)), bounds[1:])

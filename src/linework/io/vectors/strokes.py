@@ -48,7 +48,7 @@ def _thinned(ink: np.ndarray) -> _Skeleton | None:
     y, x = np.nonzero(skeletonize(mask))
     if not len(y):
         return None
-    # A stroke's width is the ink nearest to it, for its length and tone.
+    # A stroke's width is the sum of the ink nearest to it, divided by its length and tone.
     elsewhere = np.ones(ink.shape, np.uint8)
     elsewhere[y, x] = 0
     nearest = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
@@ -67,7 +67,7 @@ def _thinned(ink: np.ndarray) -> _Skeleton | None:
 
 
 def _pruned(skeleton: _Skeleton) -> _Skeleton:
-    """Without the spurs that thinning grows at corners and bulges."""
+    """Removes the spurs that thinning leaves at corners and bulges."""
     degree, (branch, length) = skeleton.links.sum(1), branches(skeleton.links)
     at_junction = skeleton.links @ ((degree > 2) * skeleton.width)
     spur = (np.bincount(branch, degree == 1) == 1) & (length < 0.8 * np.bincount(branch, at_junction) + 1)
@@ -84,7 +84,8 @@ def _junctions(skeleton: _Skeleton) -> np.ndarray:
         return csgraph.connected_components(among(skeleton.links, within), directed=False)[1]
 
     cluster = clusters((degree > 2) | bridge[branch])
-    within = (degree > 2) | (bridge[branch] & (np.bincount(cluster, degree > 2)[cluster] <= 3))  # more is a thicket
+    # A cluster of more than three junctions is a tangle of strokes, and not one crossing.
+    within = (degree > 2) | (bridge[branch] & (np.bincount(cluster, degree > 2)[cluster] <= 3))
     return np.where(within, clusters(within), -1)
 
 
@@ -144,14 +145,14 @@ class _BranchGraph:
 
 
 def _without_gaps(course: np.ndarray, closed: bool) -> np.ndarray:
-    """With points along the stretches that junctions left empty, where a curve would be free to swing wide."""
+    """Interpolates points across the gaps at junctions, where a fitted curve could otherwise overshoot."""
     course = np.vstack([course, course[:1]]) if closed else course
     run = np.concatenate([[0], np.cumsum(np.maximum(np.hypot(*(course[1:] - course[:-1]).T) // 2, 1))])
     return np.column_stack([np.interp(np.arange(run[-1] + (not closed)), run, axis) for axis in course.T])
 
 
 def strokes(ink: np.ndarray) -> list[Stroke]:
-    """From (H, W) uint8 ink without solid blacks."""
+    """Traces the strokes of (H, W) uint8 ink that has no solid blacks."""
     if not (skeleton := _thinned(ink)):
         return []
     graph, found = _BranchGraph(_pruned(skeleton)), []

@@ -13,6 +13,8 @@ from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import WorkingPicture
 from linework.pipelines.stages import LINES, PLANE, History, Setup
 
+_LEAST_SIDE = 10  # OpenCV 4 takes an array of very few pixels for a scalar
+
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
@@ -33,7 +35,7 @@ class Maps:
 
 
 def analyse(setup: Setup, colour: np.ndarray, zoom: float, history: History | None = None) -> Analysis:
-    working = resized(colour, zoom)
+    working = resized(colour, max(zoom, _LEAST_SIDE / max(colour.shape[:2])))
     detection = detect(setup, resized(working, round(detection_zoom(working), 1)), history)
     return Analysis(WorkingPicture(working, colour.shape, lettering(working)), detection, detection.context)
 

@@ -12,7 +12,7 @@ from linework.pipelines.reference.swatch import swatcher
 
 _HAZE = 0.09  # the probability that the detector gives to bare paper
 _SURE = (150, 185)  # the mean probability along the centre lines, from a photo's to an outlined picture's
-_MISMATCH = (0.2, 0.6)  # between the two pens' widths, as a log
+_MISMATCH = (0.2, 0.6)  # the log ratio of the picture's line width to the reference's
 _MOST = 0.8
 
 

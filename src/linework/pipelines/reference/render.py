@@ -26,7 +26,7 @@ _CODES: WeakKeyDictionary[Reference, dict[tuple[Model, int], np.ndarray]] = Weak
 
 
 def _code(setup: Setup, reference: Reference, width: float) -> np.ndarray:
-    """A reference's code for a pen of this width, worked out once for each third of an octave."""
+    """A reference's style code for this stroke width, computed once for each third of an octave."""
     codes, key = _CODES.setdefault(reference, {}), (setup.style.model, round(3 * np.log2(width)))
     if key not in codes:
         sample = reference.sample_at(2 ** (key[1] / 3))
