@@ -1,4 +1,6 @@
+import io
 import json
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,8 @@ from PIL import Image
 
 import linework
 from linework.io.reading import read
-from linework.jobs.dataset.building import _entries
+from linework.jobs.dataset.entry import Entry
+from linework.jobs.dataset.matching import named
 from linework.jobs.dataset.recipe import Recipe
 from linework.pipelines.cache import ImageCache
 from linework.runtime.model import Model
@@ -132,5 +135,67 @@ def test_ten_styles_differ_and_run_the_finder_once(monkeypatch, side):
     )
 )
 def test_no_two_pictures_share_a_name(names):
-    entries = _entries(Path("in"), [Path("in", name) for name in sorted(names)])
-    assert len({entry.stem.casefold() for entry in entries}) == len(names)
+    wanted = [Entry(name, name.rpartition(".")[0]) for name in sorted(names)]
+    first = [entry.stem for entry in named(wanted)]
+    second = [entry.stem for entry in named(wanted, taken=first)]
+    assert len({stem.casefold() for stem in first + second}) == 2 * len(names)
+
+
+def test_captions_come_from_metadata_files_unless_a_picture_has_its_own(command, pictures):
+    rows = [
+        {"file_name": "a.png", "text": "loses to a.txt"},
+        {"file_name": ".\\train\\test_1.png", "caption": ["one\u2028line", "another"]},
+        {"file_name": '线稿 e\u0301/<b>&"x [1].png', "text": "loses to the nearer file"},
+        {"file_name": "gone.png", "text": "no picture"},
+    ]
+    lines = "\r\n\r\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+    Path("in/metadata.jsonl").write_bytes(lines.encode("utf-8-sig"))
+    Path("in/线稿 é/metadata.jsonl").write_text(json.dumps({"file_name": '<b>&"x [1].png', "prompt": "猫"}))
+    code, (notice, _) = command("dataset", "in", "-o", "out")
+    assert code == 0 and "2 captions fit no picture or repeat one" in notice
+    assert [row["text"] for row in rows_of("out")] == ['a "cat",\n猫'] * 2 + ["one\u2028line", "猫"]
+    before = contents("out")
+    Path("in/metadata.jsonl").write_bytes(lines.encode() + b"\n{cut")
+    code, (line,) = command("dataset", "in", "-o", "out")
+    assert code == 1 and "metadata.jsonl: line 8" in line and contents("out") == before
+
+
+def encoded(format_, **options):
+    scene(48).save(file := io.BytesIO(), format_, **options)
+    return file.getvalue()
+
+
+def chunk(kind, data):
+    return len(data).to_bytes(4) + kind + data + zlib.crc32(kind + data).to_bytes(4)
+
+
+def segment(marker, data):
+    return bytes([0xFF, marker]) + (len(data) + 2).to_bytes(2) + data
+
+
+def test_only_pixels_leave(command):
+    secret = b"+51.5000-000.1200/" * 3
+    jpeg, progressive, png = encoded("JPEG"), encoded("JPEG", progressive=True), encoded("PNG")
+    last_scan = progressive.rindex(b"\xff\xda")
+    lossless = {
+        "plain.jpg": jpeg,
+        "plain-png.png": png,
+        "segment.jpg": jpeg[:20] + segment(0xEB, secret) + jpeg[20:],
+        "thumbnail.jpg": jpeg[:2] + segment(0xE0, jpeg[6:18] + bytes([18, 1]) + secret) + jpeg[20:],
+        "gap.jpg": jpeg[:20] + secret + jpeg[20:],
+        "appended.jpg": jpeg + secret + jpeg,
+        "between-scans.jpg": progressive[:last_scan] + segment(0xFE, secret) + progressive[last_scan:],
+        "chunk.png": png[:33] + chunk(b"prVt", secret) + png[33:],
+        "late-text.png": png[:-12] + chunk(b"tEXt", b"where\0" + secret) + png[-12:],
+        "spare-data.png": png[:-12] + chunk(b"IDAT", secret) + png[-12:],
+        "appended-png.png": png + secret,
+        "misnamed.png": jpeg + secret,
+    }
+    Path("in").mkdir()
+    for name, content in (lossless | {"after-the-scan.jpg": jpeg[:-2] + secret + jpeg[-2:]}).items():
+        Path("in", name).write_bytes(content)
+    assert command("dataset", "in", "-o", "out")[0] == 0
+    assert not [name for name, content in contents("out").items() if secret[:18] in content]
+    for name in lossless:
+        assert np.array_equal(Image.open(f"out/images/{name}"), Image.open(f"in/{name}")), name
+    assert Path("out/images/plain.jpg").read_bytes() == jpeg and Path("out/images/plain-png.png").read_bytes() == png

@@ -16,6 +16,7 @@ from linework.io.reading import Picture, Source, read
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.choosing import pipeline_for
 from linework.pipelines.stages import AnyPipeline, run_stages
+from linework.runtime.digest import code_digest
 from linework.runtime.model import Device
 from linework.runtime.tiling import GRID
 from linework.style.style import Style
@@ -74,13 +75,14 @@ class Extractor:
 
     @cached_property
     def fingerprint(self) -> bytes:
-        """Equal for two extractors only if they draw alike."""
+        """Equal for two extractors only if their code, weights, style and controls are the same."""
         settings = [float(value) if isinstance(value, int) else value for value in astuple(self.controls)]
         shapes = [reference.ink.shape for reference in self.style.references]
-        digest = hashlib.sha256(repr((VERSION, settings, shapes, self.style.scales_with_size)).encode())
-        model = self.style.model
-        digest.update("".join(map(repr, model.config.items())).encode())
-        inks = (each.ink.tobytes() for each in self.style.references)
-        for part in (*model.graphs.values(), *model.tensors.values(), *inks):
-            digest.update(part)
+        digest = hashlib.sha256(code_digest() + repr((settings, shapes, self.style.scales_with_size)).encode())
+        for reference in self.style.references:
+            digest.update(reference.ink.tobytes())
+        if model := self.style.own_model:
+            digest.update("".join(map(repr, model.config.items())).encode())
+            for part in (*model.graphs.values(), *model.tensors.values()):
+                digest.update(part)
         return digest.digest()

@@ -20,7 +20,7 @@ _BLANK_SEAL = "x" * 16
 _STAMP = re.compile(rb"linework:([0-9a-f]{32})([0-9a-f]{16}|%s|)" % _BLANK_SEAL.encode())
 _ENDS = 4096  # Every format keeps the stamp within this many bytes of its start or its end.
 _PNG_CHUNK = b"tEXtComment\0"
-_PNG_CRC = 4  # A PNG chunk's checksum follows the seal and depends on it, so the seal skips this many bytes.
+_PNG_CRC = 4
 
 
 class _Found(NamedTuple):
@@ -60,12 +60,18 @@ def _find(file: BinaryIO) -> _Found | None:
     return None
 
 
+def _is_png(file: BinaryIO) -> bool:
+    file.seek(0)
+    return file.read(4) == b"\x89PNG"
+
+
 def _hash_around(file: BinaryIO, seal_at: int) -> str:
-    digest = hashlib.sha256()
+    """Hashes all but the seal and, in a PNG, the checksum that follows the seal and depends on it."""
+    digest, skipped = hashlib.sha256(), len(_BLANK_SEAL) + (_PNG_CRC if _is_png(file) else 0)
     file.seek(0)
     while block := file.read(min(2**20, seal_at - file.tell())):
         digest.update(block)
-    file.seek(len(_BLANK_SEAL) + _PNG_CRC, os.SEEK_CUR)
+    file.seek(skipped, os.SEEK_CUR)
     while block := file.read(2**20):
         digest.update(block)
     return digest.hexdigest()[: len(_BLANK_SEAL)]
@@ -76,8 +82,7 @@ def seal(file: BinaryIO) -> None:
     if not (found := _find(file)) or found.seal != _BLANK_SEAL:
         return
     digits = _hash_around(file, found.seal_at).encode()
-    file.seek(0)
-    if file.read(4) == b"\x89PNG":
+    if _is_png(file):
         digits += zlib.crc32(_PNG_CHUNK + f"linework:{found.origin}".encode() + digits).to_bytes(_PNG_CRC)
     file.seek(found.seal_at)
     file.write(digits)

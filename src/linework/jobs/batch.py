@@ -1,23 +1,25 @@
-"""Carries out a plan: reads, draws and writes, overlapped, and passes over what is already done."""
+"""Carries out a plan. Reading, drawing and writing overlap, and outputs that are already done are skipped."""
 
 import os
 import threading
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
-from linework.drawing import check_format
+from linework.drawing import check_format, check_writable
 from linework.errors import LineworkError, cause
 from linework.extractor import Extractor
-from linework.io.atomic import refuse_existing, sweep
+from linework.io.atomic import refuse_existing, sweep, writing
+from linework.io.locks import holding, lock_file_of
+from linework.io.raster import naming
 from linework.io.reading import read
 from linework.io.stamp import origin, origin_of
 from linework.jobs import video
 from linework.jobs.planning import Plan, Task
 from linework.jobs.threads import in_order
-from linework.jobs.video import frames_in
 from linework.jobs.video.clips import Options, Watch, draw_clip
 
-_WORKERS = 2  # one draws while the other writes its drawing and reads the next picture
+_WORKERS = 2  # One draws while the other writes its drawing and reads the next picture.
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,29 @@ class Outcome:
     already_done: bool = False
     error: str | None = None
     lost_sound: bool = False
+
+
+@contextmanager
+def _turn_at(task: Task) -> Iterator[None]:
+    """Waits while another run makes the same output, so that this one can then find it done."""
+    with ExitStack() as stack:
+        with writing(task.target):
+            stack.enter_context(holding(lock_file_of(task.target / "frames" if task.makes_frames else task.target)))
+        yield
+
+
+def _is_done(task: Task, made_from: str, overwrite: bool) -> bool:
+    """Refuses a target that this run may not replace."""
+    if task.makes_frames:
+        return False
+    if task.target.is_dir():
+        raise LineworkError(f"{task.target}: cannot write (it is a folder)")
+    if overwrite or not os.path.lexists(task.target):
+        return False
+    if (found := origin_of(task.target)) == made_from:
+        return True
+    why = ", drawn from another source, with other settings or by another version" if found else ""
+    raise LineworkError(f"{task.target}: already exists{why}; use --overwrite to replace it")
 
 
 def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambda each, _: each) -> Iterator[Outcome]:
@@ -39,18 +64,23 @@ def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambd
     fingerprint = extractor.fingerprint + repr(replace(options, overwrite=False)).encode()
 
     def draw(task: Task) -> Outcome:
-        sources = frames_in(task.source) if task.clip and task.source.is_dir() else [task.source]
-        made_from = origin(fingerprint, sources)
-        if not options.overwrite and not task.makes_frames and os.path.lexists(task.target):
-            if not plan.single and origin_of(task.target) == made_from:
-                return Outcome(task, already_done=True)
+        if plan.single and not (options.overwrite or task.makes_frames):
             refuse_existing(task.target)
-        if task.clip:
-            return Outcome(task, lost_sound=draw_clip(task, extractor, options, made_from, plan.inputs, watch))
-        picture = read(task.source)
-        with drawing:
-            result = extractor.draw(picture)
-        result.save(task.target, options.overwrite, options.svg, made_from)
+        made_from = origin(fingerprint, task.frames or [task.source], task.page)
+        if _is_done(task, made_from, options.overwrite):
+            return Outcome(task, already_done=True)
+        picture = None if task.clip else read(task.source, task.page)
+        if picture:
+            with naming(task.target):
+                check_writable(task.format, picture.colour.shape[1::-1])
+        with _turn_at(task):
+            if _is_done(task, made_from, options.overwrite):
+                return Outcome(task, already_done=True)
+            if not picture:
+                return Outcome(task, lost_sound=draw_clip(task, extractor, options, made_from, plan.inputs, watch))
+            with drawing:
+                result = extractor.draw(picture)
+            result.save(task.target, options.overwrite, options.svg, made_from)
         return Outcome(task)
 
     def work(task: Task) -> Outcome:

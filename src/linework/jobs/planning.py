@@ -1,20 +1,16 @@
 """Decides what to draw and where each drawing goes, before anything is written."""
 
 import os
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
 from linework.errors import LineworkError
-from linework.io.reading import is_picture_name, walk
-from linework.io.stamp import origin_of
-from linework.jobs import video
-
-# With those of pictures and video, the extensions that show that a file was meant where a folder is needed.
-_OTHER_FORMATS = {".svg", ".pdf", ".style"}
+from linework.io.locks import name_key
+from linework.io.reading import is_picture_name, page_count
+from linework.jobs import sources, video
 
 
 @dataclass(frozen=True)
@@ -24,10 +20,7 @@ class Task:
     format: str
     clip: bool = False  # a video file or a folder of frames
     frames: tuple[Path, ...] = ()  # the files of a folder of frames, in order
-
-    def __post_init__(self) -> None:
-        if self.clip and self.source.is_dir() and not self.frames:
-            object.__setattr__(self, "frames", tuple(video.frames_in(self.source)))
+    page: int = 0
 
     @property
     def makes_frames(self) -> bool:
@@ -40,15 +33,31 @@ class Plan:
     tasks: list[Task]
     single: bool  # one output, as opposed to a run that can be resumed
     inputs: list[Path]  # which must not be replaced
-    notices: list[str] = field(default_factory=list)
+    notices: list[str]  # what will not be drawn, and why
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+@dataclass
+class _Draft:
+    inputs: list[Path]
+    tasks: list[Task] = field(default_factory=list)
+    left_out: dict[Path, str] = field(default_factory=dict)
+
+    def select(self, folder: Path, out: Path, frames: bool) -> list[Path]:
+        found = sources.select(folder, out, frames)
+        if not found.sources:
+            raise sources.nothing_found(folder, "frames" if frames else "pictures", found.left_out)
+        self.inputs += found.originals
+        self.left_out |= found.left_out
+        return found.sources
+
+
+def _identity(path: Path) -> tuple[int, int] | str | None:
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    # Some Windows network drives give every file the inode 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else name_key(path.resolve())
 
 
 def refuse_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -59,37 +68,32 @@ def refuse_inputs(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise LineworkError(f"{target}: the output would replace the input {taken[identity]}")
 
 
-def sources_in(
-    folder: Path, out: Path, wanted: Callable[[Path], bool] = is_picture_name
-) -> tuple[list[Path], list[Path], set[Path]]:
-    """The files to draw, the originals that must not be replaced, and earlier drawings."""
-    found = [path for path in walk(folder) if wanted(path) and not path.is_dir()]
-    # Earlier drawings are passed over, unless the user points at a folder of nothing else.
-    originals = [path for path in found if origin_of(path) is None] or found
-    real_out = out.resolve()
-    inside = not folder.resolve().is_relative_to(real_out)
-    parents = {path.parent for path in originals}
-    skipped = {each for each in parents if inside and each.resolve().is_relative_to(real_out)}
-    return [path for path in originals if path.parent not in skipped], originals, set(found) - set(originals)
+def apart(tasks: list[Task], taken: Iterable[Path] = ()) -> Iterator[Task]:
+    """Gives each task a target of its own, which is not among those `taken`.
 
-
-def _key(path: Path) -> str:
-    return unicodedata.normalize("NFC", str(path)).casefold()
-
-
-def apart(tasks: list[Task]) -> Iterator[Task]:
-    """Of `a.jpg` and `a.png`, the one in the output's format keeps the plain name, and the other is `a.jpg.png`."""
-    wanted = Counter(_key(task.target) for task in tasks)
-    given: set[str] = set()
+    Of `a.jpg` and `a.png`, the one in the output's format keeps the plain name, and the other becomes `a.jpg.png`.
+    """
+    wanted = Counter(name_key(task.target) for task in tasks)
+    given = set(map(name_key, taken))
     for task in tasks:
-        target = task.target
-        if wanted[_key(target)] > 1:
-            if task.source.suffix.lower() != target.suffix or _key(target) in given:
-                stem = target.stem + task.source.suffix * (task.source.suffix.lower() != target.suffix)
-                names = (target.with_stem(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
-                target = next(name for name in names if _key(name) not in wanted and _key(name) not in given)
-            given.add(_key(target))
+        target, converted = task.target, task.source.suffix.lower() != task.target.suffix
+        if name_key(target) in given or (converted and wanted[name_key(target)] > 1):
+            stem = target.stem + task.source.suffix if converted else target.stem
+            names = (target.with_stem(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+            target = next(name for name in names if name_key(name) not in wanted and name_key(name) not in given)
+        given.add(name_key(target))
         yield replace(task, target=target)
+
+
+def page_name(first: Path, page: int, pages: int) -> Path:
+    """The first page keeps the plain name, and the others sort after it: `a.png`, `a_p2.png`."""
+    return first.with_stem(f"{first.stem}_p{page + 1:0{len(str(pages))}}") if page else first
+
+
+def _by_page(tasks: Iterable[Task]) -> Iterator[Task]:
+    for task in tasks:
+        pages = 1 if task.clip else page_count(task.source)
+        yield from (replace(task, target=page_name(task.target, page, pages), page=page) for page in range(pages))
 
 
 def _beside(source: Path) -> Path:
@@ -98,14 +102,19 @@ def _beside(source: Path) -> Path:
 
 
 def _is_clip(path: Path, format_: str | None) -> bool:
-    """A GIF counts as a picture if a picture's format is asked for."""
-    if path.suffix.lower() == ".gif":
-        return format_ in video.FORMATS or (not format_ and video.is_animated_gif(path))
-    return video.is_video_name(path)
+    """An animation counts as a picture if a picture's format is asked for."""
+    if not is_picture_name(path):
+        return video.is_video_name(path)
+    if format_ in video.FORMATS:
+        return path.suffix.lower() == ".gif" or video.is_animated(path)
+    return not format_ and video.is_animated(path)
 
 
 def _own_format(clip: Path) -> str:
-    return clip.suffix[1:].lower() if clip.suffix[1:].lower() in video.FORMATS else "mp4"
+    suffix = clip.suffix[1:].lower()
+    if suffix in video.FORMATS:
+        return suffix
+    return "gif" if is_picture_name(clip) or suffix == "apng" else "mp4"
 
 
 def _file_task(source: Path, stem: Path, format_: str | None) -> Task:
@@ -117,38 +126,78 @@ def _file_task(source: Path, stem: Path, format_: str | None) -> Task:
     return task if task.makes_frames else replace(task, target=stem.with_name(f"{stem.name}.{task.format}"))
 
 
-def _named_task(source: Path, target: Path, format_: str | None) -> Task:
+def _has_format(path: Path) -> bool:
+    """Whether the extension shows that a file was meant, and not a folder with a dot in its name."""
+    return is_picture_name(path) or video.is_video_name(path) or path.suffix in (".svg", ".pdf", ".style")
+
+
+def _named_format(target: Path, format_: str | None) -> str:
     asked = target.suffix[1:].lower()
     if format_ and format_.replace("jpeg", "jpg").rstrip("f") != asked.replace("jpeg", "jpg").rstrip("f"):
         raise LineworkError(f"{target}: the extension contradicts --format {format_}")
-    task = Task(source, target, asked, True) if source.is_dir() else _file_task(source, target, asked)
-    if task.makes_frames:
+    return asked
+
+
+def _add_frames(draft: _Draft, folder: Path, target: Path, format_: str) -> None:
+    files = set(draft.select(folder, target, frames=True))
+    frames = [frame for frame in video.frames_in(folder) if frame in files]
+    draft.tasks.append(Task(folder, target, format_, True, tuple(frames)))
+
+
+def _add_named(draft: _Draft, source: Path, target: Path, format_: str | None) -> None:
+    """One input, to an output that names a file."""
+    refuse_inputs([target], draft.inputs)
+    if source.is_dir():
+        _add_frames(draft, source, target, _named_format(target, format_))
+    elif (task := _file_task(source, target, _named_format(target, format_))).makes_frames:
         raise LineworkError(f"{target}: a video goes to {', '.join(video.FORMATS)}, or to a folder of frames")
-    return replace(task, target=target)
+    else:
+        draft.tasks.append(replace(task, target=target))
 
 
-def _folder_plan(folder: Path, root: Path, format_: str | None, frames: bool) -> Plan:
+def _add_folder(draft: _Draft, folder: Path, root: Path, format_: str | None, frames: bool) -> None:
     """Its pictures; or its videos, if it has no pictures or a video format is asked for; or its frames, as one clip."""
-    pictures, kept, earlier = sources_in(folder, root)
-    clips, originals, _ = sources_in(folder, root, video.is_video_name)
-    clips += filter(video.is_animated_gif, pictures) if format_ in video.FORMATS else ()
-    clips = [clip for clip in clips if not (pictures and origin_of(clip))]
-    kept += originals
-    if format_ in video.FORMATS and (frames or not clips):
-        target = root / folder.resolve().name if root != _beside(folder) else root
-        return Plan([Task(folder, target.with_name(f"{target.name}.{format_}"), str(format_), True)], False, kept)
-    if frames:
-        return Plan([Task(folder, root, format_ or "png", True)], False, kept)
-    if not (drawn := clips if format_ in video.FORMATS else pictures or clips):
-        raise LineworkError(f"{folder}: no pictures found")
-    format_ = format_ or ("png" if drawn is pictures else None)
-    tasks = [_file_task(path, root / path.relative_to(folder).with_suffix(""), format_) for path in drawn]
-    notices = []
-    if earlier := earlier - {task.target for task in tasks}:
-        notices.append(f"passing over {len(earlier)} of linework's own drawings, such as {min(earlier)}")
-    if clips and drawn is pictures:
-        notices.append(f"passing over {len(clips)} videos, such as {clips[0]}; --format mp4 draws them")
-    return Plan(tasks, False, kept, notices)
+    to_video = format_ in video.FORMATS
+    found = [] if frames else draft.select(folder, root, frames=False)
+    clips = [path for path in found if video.is_video_name(path) or (to_video and video.is_animated(path))]
+    pictures = sorted(set(found) - set(clips))
+    if to_video and (not clips or (pictures and sources.is_own_drawing(clips[0]))):
+        stem = root / folder.resolve().name if root != _beside(folder) else root
+        _add_frames(draft, folder, stem.with_name(f"{stem.name}.{format_}"), str(format_))
+    elif frames:
+        _add_frames(draft, folder, root, format_ or "png")
+    else:
+        if to_video or not pictures:
+            drawn = clips
+            draft.left_out |= dict.fromkeys(pictures, "for not being video, which --format asks for")
+        else:
+            drawn, format_ = pictures, format_ or "png"
+            draft.left_out |= dict.fromkeys(clips, "for being video, which --format mp4 draws")
+        draft.tasks += [_file_task(path, root / path.relative_to(folder).with_suffix(""), format_) for path in drawn]
+
+
+def _add_file(draft: _Draft, source: Path, place: Path | None, format_: str | None, alone: bool) -> None:
+    if place and alone and _is_clip(source, format_) and format_ not in video.FORMATS:
+        draft.tasks.append(Task(source, place, format_ or "png", True))
+    elif place or page_count(source) > 1:
+        draft.tasks.append(_file_task(source, (place or _beside(source)) / source.stem, format_))
+    else:
+        draft.tasks.append(_file_task(source, _beside(source), format_))
+
+
+def _notices(draft: _Draft, tasks: list[Task]) -> list[str]:
+    """Nothing is said of the outputs of an earlier run of the same command."""
+    targets = {task.target.resolve() for task in tasks}
+    frames = [frame for task in tasks for frame in task.frames]
+    drawn = {*frames, *(task.source for task in tasks)}
+    left_out = {
+        path: reason
+        for path, reason in draft.left_out.items()
+        if path not in drawn and not (reason == sources.OWN and targets & {path.resolve(), path.resolve().parent})
+    }
+    stills = [*frames, *(task.source for task in tasks if not task.clip)]
+    paged = [f"{frame}: drawing only the first page of this frame" for frame in frames if page_count(frame) > 1]
+    return [*sources.notices(left_out), *sources.first_frame_notices(stills), *paged]
 
 
 def plan(
@@ -156,32 +205,28 @@ def plan(
 ) -> Plan:
     """`protected` are the other files that the job reads. With `frames`, each folder is one clip."""
     inputs = list({path.parent.resolve() / path.name: path for path in inputs}.values())
+    alone = len(inputs) == 1
+    # A repeated `extract *` also names the outputs of the first run.
+    own = {} if alone else dict.fromkeys(filter(sources.is_own_work, inputs), sources.OWN)
+    inputs = [path for path in inputs if path not in own] or inputs
+    draft = _Draft([*inputs, *protected], left_out=own)
     folders = [path for path in inputs if path.is_dir()]
-    single = len(inputs) == 1 and not folders
     format_ = format_ and format_.lower().lstrip(".")
     place = Path(out) if out else None
     names_a_file = bool(out and place and place.suffix and not place.is_dir() and not out.endswith(("/", os.sep)))
-    kept = [*inputs, *protected]
 
-    if place and names_a_file and (single or (len(inputs) == 1 and place.suffix[1:].lower() in video.FORMATS)):
-        pictures = (path for folder in folders for path in folder.iterdir() if is_picture_name(path))
-        refuse_inputs([place], [*kept, *pictures])
-        return Plan([_named_task(inputs[0], place, format_)], True, kept)
-    has_format = place and (is_picture_name(place) or video.is_video_name(place) or place.suffix in _OTHER_FORMATS)
-    if place and (place.is_file() or (names_a_file and has_format)):
+    if place and names_a_file and len(inputs) == 1 and (not folders or place.suffix[1:].lower() in video.FORMATS):
+        _add_named(draft, inputs[0], place, format_)
+    elif place and (place.is_file() or (names_a_file and _has_format(place))):
         raise LineworkError(f"{place}: the output must be a folder here")
-
-    tasks: list[Task] = []
-    notices: list[str] = []
-    for source in inputs:
-        if source in folders:
-            root = place / source.resolve().name if place and len(folders) > 1 else place or _beside(source)
-            part = _folder_plan(source, root, format_, frames)
-            tasks, kept, notices = tasks + part.tasks, kept + part.inputs, notices + part.notices
-        elif place and single and _is_clip(source, format_) and format_ not in video.FORMATS:
-            tasks.append(Task(source, place, format_ or "png", True))
-        else:
-            tasks.append(_file_task(source, place / source.stem if place else _beside(source), format_))
-    tasks = list(apart(tasks))
-    refuse_inputs((task.target for task in tasks), kept)
-    return Plan(tasks, single, kept, notices)
+    else:
+        alone = alone and not folders
+        for source in inputs:
+            if source in folders:
+                root = place / source.resolve().name if place and len(folders) > 1 else place or _beside(source)
+                _add_folder(draft, source, root, format_, frames)
+            else:
+                _add_file(draft, source, place, format_, len(inputs) == 1)
+    tasks = list(apart(list(_by_page(apart(draft.tasks)))))
+    refuse_inputs((task.target for task in tasks), draft.inputs)
+    return Plan(tasks, alone and len(tasks) == 1, draft.inputs, _notices(draft, tasks))

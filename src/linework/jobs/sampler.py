@@ -1,4 +1,4 @@
-"""Sheets of captioned pictures."""
+"""Contact sheets: pictures in a grid, each with a caption."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,7 +1,7 @@
-"""Work on several threads, with only a few items in hand at a time."""
+"""A parallel map that keeps the order of its items, and holds only a few of them in memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:
+def in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Generator[Result]:
     pool = ThreadPoolExecutor(workers)
     pending: deque[Future[Result]] = deque()
     try:

@@ -32,7 +32,8 @@ for command in (extract, styles, studio, dataset, learn, edit, train, evaluate):
 def main() -> None:
     # Pillow warns of large pictures and odd metadata, both of which reading deals with.
     warnings.filterwarnings("ignore", module="PIL")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C, so that unfinished files are removed
+    # SIGTERM acts as Ctrl-C, so that unfinished files are removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(app(standalone_mode=False))
     except typer.TyperException as error:

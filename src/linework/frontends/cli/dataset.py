@@ -8,13 +8,13 @@ from typer import Argument, Option
 
 from linework.frontends.cli.messages import complain, say, with_progress
 from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, References
-from linework.jobs.dataset.building import Build
+from linework.jobs.dataset.building import open_build
 from linework.jobs.dataset.recipe import Recipe
 
 
 def dataset(
-    pictures: Annotated[Path, Argument(help="A folder. NAME.txt beside a picture is its caption.")],
-    output: Annotated[Path, Option("--output", "-o", help="The data set's folder. The same command resumes it.")],
+    pictures: Annotated[Path, Argument(help="A folder, with any captions in NAME.txt or metadata.jsonl.")],
+    output: Annotated[Path, Option("--output", "-o", help="The data set's folder, to make, resume or add to.")],
     styles: Annotated[int, Option(min=1, max=1000, help="Drawings of each picture.")] = 1,
     references: Annotated[Path | None, Option(help="Take the styles from the sketches in this folder.")] = None,
     reference: References = None,
@@ -28,13 +28,13 @@ def dataset(
 ) -> None:
     """Draw each picture in several styles, as a Hugging Face image folder."""
     recipe = Recipe.of(styles, seed, references, reference or [], style, background, device)
-    build = Build(pictures, output, recipe, shard_size, overwrite)
     failed = done = 0
-    for outcome in with_progress(build.run(ray), len(build.entries)):
-        done += outcome.already_done
-        if outcome.error:
-            failed += 1
-            complain(outcome.error)
-    good = len(build.entries) - failed
-    say(f"{good - done} drawn, {done} already done, {failed} failed; {good * styles} rows in {output}")
+    with open_build(pictures, output, recipe, shard_size, overwrite, say) as build:
+        for outcome in with_progress(build.run(ray), len(build.entries)):
+            done += outcome.already_done
+            if outcome.error:
+                failed += 1
+                complain(outcome.error)
+    drawn = len(build.entries) - failed - done
+    say(f"{drawn} drawn, {done} already done, {failed} failed; {build.row_count} rows in {output}")
     raise typer.Exit(1 if failed else 0)

@@ -11,7 +11,7 @@ _LOG_SECONDS = 10
 
 
 def say(message: str) -> None:
-    """Always one line, and control characters in a file's name stay text."""
+    """Prints one line. Control characters, which a file's name may hold, are escaped."""
     print("".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
 
 
@@ -25,9 +25,9 @@ def complain(message: str) -> None:
 
 
 def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
-    """A bar on a terminal; in a log, a line now and then."""
+    """Shows a progress bar on a terminal, and otherwise logs the count every few seconds."""
     if sys.stderr.isatty():
-        from rich.console import Console  # slow to import, and one picture has no need of it
+        from rich.console import Console  # It is slow to import, and one picture does not need it.
         from rich.progress import track
 
         yield from track(items, "Drawing", total or None, console=Console(stderr=True), transient=True)

@@ -17,7 +17,7 @@ from linework.controls import RANGES, Background, Controls
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.imaging.resizing import resized
-from linework.io.reading import Picture, read
+from linework.io.reading import Picture, page_count, read
 from linework.jobs import batch, planning
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.look import pen_pixels
@@ -122,16 +122,17 @@ class Workspace:
         return preview.before, after
 
     def download(self, choice: Choice, controls: Controls, format_: str) -> tuple[Path, list[str]]:
-        """One drawing at full size, or an archive of several, and the errors of those that failed."""
+        """One drawing at full size, or an archive of several, and a line for each that failed or was left out."""
         out, (extension, _, kind) = self.new_folder(), format_.partition(" ")
-        single = out / f"{choice.pictures[0].stem}-lines.{extension}" if len(choice.pictures) == 1 else None
+        alone = len(choice.pictures) == 1 and page_count(choice.pictures[0]) == 1
+        single = out / f"{choice.pictures[0].stem}-lines.{extension}" if alone else None
         plan = planning.plan(choice.pictures, str(single or out / "lines"), extension)
         extractor = Extractor(choice.loaded(), device=self.device, **vars(controls))
         outcomes = batch.run(plan, extractor, batch.Options(svg="outline" if kind else "centre"))
         errors = [outcome.error for outcome in outcomes if outcome.error]
         if len(errors) == len(plan.tasks):
             raise LineworkError(errors[0])
-        return single or Path(shutil.make_archive(str(out / "lines"), "zip", out / "lines")), errors
+        return single or Path(shutil.make_archive(str(out / "lines"), "zip", out / "lines")), [*plan.notices, *errors]
 
     def saved_style(self, choice: Choice) -> Path:
         name = Path(choice.references[0] if choice.references else choice.style or "").stem

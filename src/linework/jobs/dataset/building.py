@@ -1,98 +1,169 @@
-"""A whole data set: which pictures go in, who draws them, and the index."""
+"""One run that makes a data set or adds to it. Every refusal comes before the first change."""
 
-import json
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
 from linework.errors import LineworkError, needing
-from linework.io.atomic import atomic, sweep
-from linework.io.stamp import origin
-from linework.jobs.dataset import shards
-from linework.jobs.dataset.entry import DRAWINGS, IMAGES, Entry, Outcome, Worker
+from linework.io.atomic import sweep
+from linework.io.locks import holding, lock_file_of
+from linework.jobs import sources
+from linework.jobs.dataset import captions, cluster, shards
+from linework.jobs.dataset.captions import INDEX
+from linework.jobs.dataset.entry import DRAWINGS, IMAGES, Entry
+from linework.jobs.dataset.matching import entries_for
 from linework.jobs.dataset.recipe import Recipe
-from linework.jobs.planning import Task, apart, sources_in
+from linework.jobs.dataset.state import State
+from linework.jobs.dataset.worker import Outcome, Worker
 from linework.jobs.threads import in_order
+from linework.runtime.digest import code_digest
 from linework.runtime.model import one_core_each
 
-_INDEX, _STATE = "metadata.jsonl", ".linework.json"
-# Hugging Face would take such a word in a path for the name of a split, and then miss the index.
-_SPLIT_WORD = re.compile(r"(?<![^-._ 0-9/])(train(ing)?|val(id(ation)?)?|dev|test(ing)?|eval(uation)?)(?![^-._ 0-9/])")
+Say = Callable[[str], None]
+_PARTS = (IMAGES, DRAWINGS, shards.FOLDER)
 
 
-def _entries(pictures: Path, sources: list[Path]) -> list[Entry]:
-    names = [path.relative_to(pictures) for path in sources]
-    # A name that is not Unicode, or holds a backslash or "::", would not come back out of the index.
-    safe = (re.sub(r"[\\\ud800-\udfff]|::", "_", name.with_suffix(".png").as_posix()) for name in names)
-    tasks = (Task(name, Path(_SPLIT_WORD.sub(r"\1+", each)), "png") for name, each in zip(names, safe, strict=True))
-    return [Entry(task.source.as_posix(), task.target.with_suffix("").as_posix()) for task in apart(list(tasks))]
+def _select(pictures: Path, out: Path, recipe: Recipe) -> tuple[list[Path], list[str]]:
+    """The pictures to draw, and notices of what is left out."""
+    if not pictures.is_dir():
+        raise LineworkError(f"{pictures}: not a folder")
+    if out.exists() and not out.is_dir():
+        raise LineworkError(f"{out}: the output must be a folder")
+    ours = [(out / part).resolve() for part in _PARTS]
+
+    def is_ours(path: Path) -> bool:
+        return any(map(path.resolve().is_relative_to, ours))
+
+    found = sources.select_pictures(pictures, out)
+    left_out = {path: reason for path, reason in found.left_out.items() if not is_ours(path)}
+    if not found.sources:
+        raise sources.nothing_found(pictures, "pictures", left_out)
+    if out.resolve() == pictures.resolve() or any(map(is_ours, (*found.sources, *recipe.files))):
+        raise LineworkError(f"{out}: the data set would be written among its own inputs; choose another folder")
+    return found.sources, [*recipe.notices, *sources.notices(left_out), *sources.first_frame_notices(found.sources)]
 
 
 class Build:
-    def __init__(self, pictures: Path, out: Path, recipe: Recipe, shard_size: int | None, overwrite: bool) -> None:
-        if not pictures.is_dir():
-            raise LineworkError(f"{pictures}: not a folder")
-        if out.exists() and not out.is_dir():
-            raise LineworkError(f"{out}: the output must be a folder")
-        if not (sources := sources_in(pictures, out)[0]):
-            raise LineworkError(f"{pictures}: no pictures found")
-        ours = [(out / part).resolve() for part in (IMAGES, DRAWINGS, shards.FOLDER)]
-        folders = {path.resolve().parent for path in (*sources, *recipe.files)}
-        if out.resolve() == pictures.resolve() or any(each.is_relative_to(own) for each in folders for own in ours):
-            raise LineworkError(f"{out}: the data set would be written among its own inputs; choose another folder")
-        self.entries, self._out, self._shard_size = _entries(pictures, sources), out, shard_size
-        self._worker = Worker(pictures.absolute(), out.absolute(), recipe, overwrite)
-        self._state = {"settings": recipe.fingerprint, "index": self._index_hashes(), "shards": bool(shard_size)}
-        if not overwrite:
-            self._check_folder()
+    """Get one from `open_build`, which holds the data set's lock."""
 
-    def _index_hashes(self) -> list[str]:
-        return [origin(b"", [self._out / _INDEX])] if (self._out / _INDEX).exists() else []
-
-    def _check_folder(self) -> None:
-        """The index and the shards are written anew each time, which is safe only if they are this job's own."""
-        try:
-            saved = json.loads((self._out / _STATE).read_bytes())
-        except (FileNotFoundError, ValueError):
-            saved = self._state | {"index": [], "shards": False}
-        if saved["settings"] != self._state["settings"] and (self._out / DRAWINGS).exists():
-            problem = "holds a data set with other settings"
-        elif not set(self._index_hashes()) <= set(saved["index"]):
-            problem = f"its {_INDEX} is not as linework left it"
-        elif self._shard_size and not saved["shards"] and shards.existing(self._out):
-            problem = "holds shards that linework did not pack"
-        else:
-            self._state["shards"] = self._state["shards"] or saved["shards"]
-            return
-        raise LineworkError(f"{self._out}: {problem}; choose another folder, or use --overwrite")
-
-    def _save_state(self, *hashes: str) -> None:
-        with atomic(self._out / _STATE) as file:
-            file.write(json.dumps(self._state | {"index": [*self._index_hashes(), *hashes]}).encode())
-
-    def _outcomes(self, ray: str | None) -> Iterator[Outcome]:
-        if ray:
-            with needing("ray", "--ray"):
-                from linework.jobs.dataset.cluster import outcomes
-
-                yield from outcomes(ray, self._worker, self.entries)
-            return
-        with one_core_each():
-            yield from in_order(self._worker, self.entries, cv2.getNumberOfCPUs())
+    def __init__(self, worker: Worker, state: State, entries: list[Entry], say: Say) -> None:
+        self._worker, self._state, self._out, self._say = worker, state, worker.out, say
+        self.entries = entries
+        self.row_count = 0  # of the whole data set, once the run has finished
 
     def run(self, ray: str | None = None) -> Iterator[Outcome]:
-        """One outcome for each picture, in order. The index appears when all are done."""
-        self._save_state()
-        with atomic(self._out / _INDEX) as index:
-            for outcome in self._outcomes(ray):
-                index.write(outcome.rows.encode())
+        """One outcome for each entry, in order. The index and the shards are brought up to date at the end."""
+        entries, out = self._state.entries, self._out
+        with ExitStack() as stack:
+            if ray:
+                with needing("ray", "--ray"):
+                    stack.enter_context(cluster.connected(ray))
+                outcomes = cluster.outcomes(self._worker, self.entries)
+            else:
+                stack.enter_context(one_core_each())
+                outcomes = in_order(self._worker, self.entries, cv2.getNumberOfCPUs())
+            # New names are reserved first, so that no later run gives them to other pictures if this one is killed.
+            entries |= {entry.stem: entry for entry in self.entries if entry.stem not in entries}
+            self._state.save(out)
+            stack.callback(self._state.save, out)
+            for entry, outcome in zip(self.entries, stack.enter_context(closing(outcomes)), strict=True):
+                if outcome.entry:
+                    entries[entry.stem] = outcome.entry
                 yield outcome
-            index.flush()
-            self._save_state(origin(b"", [Path(index.name)]))
-        if self._shard_size:
-            shards.pack(self._out, self._out / _INDEX, self._shard_size)
-        below = {Path(entry.stem).parent for entry in self.entries}
-        for folder in (Path(), Path(shards.FOLDER), *(part / each for part in (IMAGES, DRAWINGS) for each in below)):
-            sweep(self._out / folder)
+        self._finish()
+
+    def _finish(self) -> None:
+        state, out = self._state, self._out
+        below = {Path(stem).parent for stem in state.entries}
+        state.entries = {
+            stem: entry for stem, entry in state.entries.items() if entry.styles or (out / entry.drawing(0)).exists()
+        }
+        rows = [row for entry in state.entries.values() for row in entry.rows() if _has_files(out, row)]
+        state.save_with_index(out, rows)
+        if state.shard_size:
+            shards.pack(out, rows, state.shard_size)
+        self.row_count = len(rows)
+        for folder in (Path(), *(part / each for part in _PARTS for each in below)):
+            sweep(out / folder)
+        self._report()
+
+    def _report(self) -> None:
+        entries, ours = self._state.entries.values(), {entry.stem for entry in self.entries}
+        troubles = {
+            "were drawn by another version of linework, and are kept; --overwrite redraws them": [
+                entry for entry in entries if entry.stem in ours and entry.styles and entry.code != self._worker.code
+            ],
+            "are not in the index, since their run was killed; repeat it to add them": [
+                entry for entry in entries if entry.stem not in ours and not entry.styles
+            ],
+            "have lost files, and those rows are left out of the index": _damaged(self._out, entries),
+        }
+        for trouble, some in troubles.items():
+            if some:
+                self._say(f"{len(some)} pictures, such as {some[0].source}, {trouble}")
+
+
+def _has_files(out: Path, row: dict[str, str]) -> bool:
+    return (out / row["file_name"]).is_file() and (out / row["conditioning_image_file_name"]).is_file()
+
+
+def _damaged(out: Path, entries: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in entries if not all(_has_files(out, row) for row in entry.rows())]
+
+
+def _has_other_settings(state: State, recipe: Recipe) -> bool:
+    if state.recipe:
+        return state.recipe != recipe.fingerprint
+    return bool(state.settings) and state.settings != recipe.released_fingerprint()
+
+
+def _check(out: Path, state: State, recipe: Recipe, entries: list[Entry], packs: bool, overwrite: bool) -> None:
+    """Refuses a run that would lose a row, mix settings, or replace what linework did not write."""
+    stems = {entry.stem for entry in entries}
+    others = [entry for entry in state.entries.values() if entry.styles and entry.stem not in stems]
+    other_settings = _has_other_settings(state, recipe) and (out / DRAWINGS).exists()
+    if other_settings and others:
+        problem = f"holds pictures with other settings that this run would not redraw, such as {others[0].source}"
+        raise LineworkError(f"{out}: {problem}; choose another folder, or give the same options as before")
+    if overwrite:
+        return
+    if other_settings:
+        problem = "holds a data set with other settings"
+    elif not state.owns_index(out):
+        problem = f"its {INDEX} is not as linework left it"
+    elif packs and not state.shards and shards.existing(out):
+        problem = "holds shards that linework did not pack"
+    elif state.shards and shards.existing(out) and (lost := _damaged(out, others)):
+        problem = f"the files of {lost[0].source} are missing, so packing the shards again would lose its rows"
+    else:
+        return
+    raise LineworkError(f"{out}: {problem}; choose another folder, or use --overwrite")
+
+
+@contextmanager
+def open_build(
+    pictures: Path, out: Path, recipe: Recipe, shard_size: int | None, overwrite: bool, say: Say
+) -> Iterator[Build]:
+    """Plans a run, and keeps other runs out of the data set until the block ends. They wait their turn."""
+    files, notices = _select(pictures, out, recipe)
+    texts, unused = captions.listed(pictures, files)
+    with holding(lock_file_of(out / INDEX), on_wait=lambda: say(f"waiting for another run to finish with {out}")):
+        state = State.load(out)
+        entries = entries_for(pictures, files, out, state)
+        entries = [replace(entry, text=texts.get(pictures / entry.source, entry.text)) for entry in entries]
+        _check(out, state, recipe, entries, bool(shard_size), overwrite)
+        if not state.settings or _has_other_settings(state, recipe):
+            state.settings = recipe.fingerprint
+        state.recipe = recipe.fingerprint
+        if not shard_size and state.shards and shards.existing(out):
+            shard_size = state.shard_size or shards.size_of_existing(out)
+        state.shards, state.shard_size = bool(shard_size), shard_size
+        for notice in (*notices, *unused):
+            say(notice)
+        worker = Worker(
+            pictures.absolute(), out.absolute(), recipe, state.settings, code_digest().hex()[:16], overwrite
+        )
+        yield Build(worker, state, entries, say)

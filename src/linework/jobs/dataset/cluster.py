@@ -2,27 +2,28 @@
 
 import logging
 import os
+import pickle
 import socket
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 from unittest.mock import patch
 
 from linework.errors import LineworkError
-from linework.jobs.dataset.entry import Entry, Outcome, Worker
+from linework.jobs.dataset.entry import Entry
+from linework.jobs.dataset.worker import Outcome, Worker
 from linework.runtime.model import one_core_each
 
 _PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_USAGE_DISABLED": "1", "ORT_DISABLE_TELEMETRY": "1"}
-_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # despite its name, it holds on every system
+_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # Despite its name, it applies on every system.
 _PICTURES_A_TASK = 16
 
 
 @contextmanager
 def keeping_to_itself() -> Iterator[None]:
-    """A cluster started within binds to loopback, and has no dashboard process.
+    """A cluster started in this block binds to loopback, and has no dashboard process.
 
-    That process runs even with the dashboard and usage statistics off, and asks the cloud's metadata address who it is.
+    That process runs even with the dashboard and usage statistics off, and queries the cloud's metadata address.
     """
     with patch.dict(os.environ, _PRIVATE | _LOOPBACK):
         from ray._private import node, ray_constants
@@ -32,7 +33,7 @@ def keeping_to_itself() -> Iterator[None]:
 
 
 def _check_reachable(address: str) -> None:
-    """Ray itself would go on trying for many minutes."""
+    """Fails at once on a wrong address, which Ray itself would retry for many minutes."""
     host, _, port = address.rpartition(":")
     if address == "auto":
         return
@@ -46,7 +47,8 @@ def _check_reachable(address: str) -> None:
 
 
 @contextmanager
-def _connected(address: str) -> Iterator[Any]:
+def connected(address: str) -> Iterator[None]:
+    """Starts or joins a cluster for the block."""
     os.environ.update(_PRIVATE)
     import ray.data
 
@@ -54,37 +56,35 @@ def _connected(address: str) -> Iterator[Any]:
     try:
         if address == "local":
             with keeping_to_itself():
-                ray.init("local", object_store_memory=2**28, **quiet)  # only names and rows pass through it
+                ray.init("local", object_store_memory=2**28, **quiet)  # Only names and rows pass through it.
         else:
             _check_reachable(address)
             ray.init(address, **quiet)
-        yield ray
+        yield
     except (ConnectionError, ray.exceptions.RayError) as error:
         raise LineworkError(f"Ray failed: {str(error).strip().splitlines()[-1]}") from None
     finally:
         ray.shutdown()
 
 
-def _work(row: dict[str, bytes], worker: Worker) -> dict[str, Any]:
+def _work(row: dict[str, bytes], worker: Worker) -> dict[str, bytes]:
     if not (worker.pictures.is_dir() and worker.out.is_dir()):
         raise LineworkError(f"a node cannot see {worker.pictures} and {worker.out}; they must be on shared storage")
     with one_core_each():
-        outcome = worker(Entry(os.fsdecode(row["source"]), os.fsdecode(row["stem"])))
-    return asdict(outcome) | {"error": os.fsencode(outcome.error)}
+        return {"outcome": pickle.dumps(worker(pickle.loads(row["entry"])))}
 
 
-def outcomes(address: str, worker: Worker, entries: list[Entry]) -> Iterator[Outcome]:
+def outcomes(worker: Worker, entries: list[Entry]) -> Generator[Outcome]:
     """In the entries' order. Ray runs a lost task again, which finds the files that were finished and adds the rest."""
-    with _connected(address) as ray:
-        context = ray.data.DataContext.get_current()
-        context.execution_options.preserve_order, context.enable_progress_bars = True, False
-        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-        cores = int(ray.cluster_resources().get("CPU", 1))
-        tasks = min(len(entries), max(4 * cores, len(entries) // _PICTURES_A_TASK))
-        # As bytes, since a file's name need not be Unicode.
-        names = [{key: os.fsencode(name) for key, name in asdict(entry).items()} for entry in entries]
-        gpus = 0.25 if worker.recipe.device == "cuda" else 0
-        items = ray.data.from_items(names, override_num_blocks=tasks)
-        rows = items.map(_work, fn_args=(worker,), num_cpus=1, num_gpus=gpus)
-        for row in rows.iter_rows():
-            yield Outcome(row["rows"], row["already_done"], os.fsdecode(row["error"]))
+    import ray.data
+
+    context = ray.data.DataContext.get_current()
+    context.execution_options.preserve_order, context.enable_progress_bars = True, False
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    cores = int(ray.cluster_resources().get("CPU", 1))
+    tasks = min(len(entries), max(4 * cores, len(entries) // _PICTURES_A_TASK))
+    gpus = 0.25 if worker.recipe.device == "cuda" else 0
+    # Entries travel pickled, since Arrow's strings cannot hold a file name that is not Unicode.
+    items = ray.data.from_items([{"entry": pickle.dumps(entry)} for entry in entries], override_num_blocks=tasks)
+    for row in items.map(lambda row: _work(row, worker), num_cpus=1, num_gpus=gpus).iter_rows():
+        yield pickle.loads(row["outcome"])

@@ -14,18 +14,24 @@ from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.imaging.resizing import size_of, working_zoom
 from linework.io.stamp import origin
-from linework.jobs.planning import sources_in
+from linework.jobs import sources
 from linework.runtime.inputs import THICKEST
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style, style_path
 
 _FINEST_PEN = 1.25  # in working pixels
-_HAND = 0.12  # how far one artist's line weight wanders, as a log
+_WEIGHT_JITTER = 0.12  # the standard deviation of the logarithm of one artist's line weight
+# Release 0.1.0 hashed its own weights into a data set's settings. These were its digests, for each background.
+_RELEASED_EXTRACTORS = {
+    "white": "272b3fb1b930573c9a8a329bd8a70e45cd324a2a28df650a900fc04d68d76674",
+    "black": "781bcd0c3c346fcffc76d37e9a86181fb286c70e9904d851a21350164aa2a940",
+    "transparent": "8776d1f74e6f7e4c5344afed2bdf7386aff57ada045367d67d9d91f7ea16d60f",
+}
 
 
 @lru_cache(256)
 def _style(name: str | None, sketches: tuple[Path, ...], fingerprint: str) -> Style:
-    """The fingerprint is for the cache: a worker may outlive a change to the files."""
+    """The fingerprint is only a cache key, since a worker may outlive a change to the files."""
     return Style.choose(name, sketches or None)
 
 
@@ -33,7 +39,7 @@ def _style(name: str | None, sketches: tuple[Path, ...], fingerprint: str) -> St
 class Pick:
     label: str  # the same look, as options of `linework extract`
     extractor: Extractor
-    darkness: float = 1.0  # laid on afterwards
+    darkness: float = 1.0  # multiplies the finished ink
 
 
 @dataclass(frozen=True)
@@ -41,10 +47,11 @@ class Recipe:
     count: int
     seed: int
     style: str | None
-    hands: tuple[tuple[Path, ...], ...]  # each is the sketches of one style; with none, pens are sampled
+    artists: tuple[tuple[Path, ...], ...]  # the sketches of each style; with none, built-in styles are sampled
     background: Background
     device: Device
-    fingerprint: str = ""
+    fingerprint: str = ""  # of the user's choices alone, so that it outlasts any change to linework
+    notices: tuple[str, ...] = ()  # of files in the folder of references that are left out
 
     @classmethod
     def of(
@@ -60,44 +67,62 @@ class Recipe:
         """Reads every reference once, so that a bad one stops the job before it starts."""
         if folder and sketches:
             raise LineworkError("give either --references or -r, not both")
-        given = [tuple(sketches)] if sketches or style else []
-        hands = [(path,) for path in sources_in(folder, folder)[0]] if folder else given
-        if folder and not hands:
-            raise LineworkError(f"{folder}: no sketches found")
+        artists, notices = [tuple(sketches)] if sketches or style else [], []
+        if folder:
+            found = sources.select_pictures(folder, folder)
+            if not found.sources:
+                raise sources.nothing_found(folder, "sketches", found.left_out)
+            artists, notices = [(path,) for path in found.sources], sources.notices(found.left_out)
         style = style and (style if style in BUILT_IN else str(style_path(style).absolute()))
-        recipe = cls(count, seed, style, tuple(tuple(map(Path.absolute, hand)) for hand in hands), background, device)
-        names = [[path.name for path in hand] for hand in hands]
-        settings = Extractor(background=background, device=device).fingerprint + repr((count, seed, names)).encode()
-        recipe = replace(recipe, fingerprint=origin(settings, recipe.files))
-        for hand in recipe.hands:
-            _style(style, hand, recipe.fingerprint)
+        absolute = tuple(tuple(map(Path.absolute, artist)) for artist in artists)
+        recipe = cls(count, seed, style, absolute, background, device, notices=tuple(notices))
+        recipe = replace(recipe, fingerprint=recipe._digest())
+        for artist in recipe.artists:
+            _style(style, artist, recipe.fingerprint)
+        Extractor(background=background, device=device)  # A device that cannot be used also stops the job here.
         return recipe
 
     @property
     def files(self) -> list[Path]:
-        return [*(path for hand in self.hands for path in hand), *([style_path(self.style)] if self.style else [])]
+        return [
+            *(path for artist in self.artists for path in artist),
+            *([style_path(self.style)] if self.style else []),
+        ]
+
+    def _choices(self) -> bytes:
+        return repr((self.count, self.seed, [[path.name for path in artist] for artist in self.artists])).encode()
+
+    def _digest(self) -> str:
+        """A built-in style counts by its name, since its file changes with linework."""
+        built_in = self.style if self.style in BUILT_IN else None
+        files = self.files[:-1] if built_in else self.files
+        return origin(repr((self.background, built_in)).encode() + self._choices(), files)
+
+    def released_fingerprint(self) -> str:
+        """What release 0.1.0 stored in a data set that it made with the same choices."""
+        return origin(bytes.fromhex(_RELEASED_EXTRACTORS[self.background]) + self._choices(), self.files)
 
     def picks(self, name: str, shape: tuple[int, ...]) -> Iterator[Pick]:
-        """They depend on the seed and on this picture's name and size, and on nothing else in the folder."""
+        """A picture's styles depend on the seed and on its name and size, and on nothing else in the folder."""
         rng = np.random.default_rng([self.seed, *hashlib.sha256(os.fsencode(name)).digest()])
-        return self._imitations(rng) if self.hands else self._samples(rng, shape)
+        return self._imitations(rng) if self.artists else self._samples(rng, shape)
 
-    def _pick(self, style: str | None, hand: tuple[Path, ...], **controls: float) -> Pick:
+    def _pick(self, style: str | None, artist: tuple[Path, ...], **controls: float) -> Pick:
         words = [f"-s {Path(style).name}"] if style else []
-        words += [f"-r {path.name}" for path in hand]
+        words += [f"-r {path.name}" for path in artist]
         words += [f"--{name.replace('_', '-')} {value:g}" for name, value in controls.items()]
-        chosen = _style(style, hand, self.fingerprint)
+        chosen = _style(style, artist, self.fingerprint)
         return Pick(" ".join(words), Extractor(chosen, background=self.background, device=self.device, **controls))  # type: ignore[arg-type]
 
     def _imitations(self, rng: np.random.Generator) -> Iterator[Pick]:
-        """No hand comes twice before all have come once, and then its weight varies."""
-        order = rng.permutation(len(self.hands))
+        """Every artist is used once before any is repeated, and a repeat varies the line weight."""
+        order = rng.permutation(len(self.artists))
         for index in range(self.count):
-            again = {"width": round(float(np.exp(rng.normal(0, _HAND))), 2)} if index >= len(order) else {}
-            yield self._pick(self.style, self.hands[order[index % len(order)]], **again)
+            again = {"width": round(float(np.exp(rng.normal(0, _WEIGHT_JITTER))), 2)} if index >= len(order) else {}
+            yield self._pick(self.style, self.artists[order[index % len(order)]], **again)
 
     def _samples(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Pick]:
-        """Pens take turns, and weights are spread over the range, so that a picture's drawings all differ."""
+        """The built-in styles take turns and line weights are stratified, so that a picture's drawings all differ."""
         pens, zoom = rng.permutation(list(BUILT_IN)).tolist(), working_zoom(shape, size_of(shape) / 400)
         heaviest = 0.9 * THICKEST * min(1, size_of(shape) * zoom / 640)
         for index, place in enumerate((rng.permutation(self.count) + rng.random(self.count)) / self.count):
