@@ -103,3 +103,14 @@ def test_workers_get_one_thread_whatever_opencv_reports(monkeypatch):
         model.load("cpu")
     model.load("cpu")
     assert counts == [1, 0]
+
+
+@pytest.mark.parametrize("job", ["extract", "dataset"])
+def test_running_out_of_memory_is_one_line(command, monkeypatch, job):
+    def exhaust(*_):
+        raise MemoryError
+
+    make("in/a.png")
+    monkeypatch.setattr(linework.Extractor, "draw", exhaust)
+    code, (line, _) = command(job, "in", "-o", "out")
+    assert code == 1 and line.endswith("in/a.png: not enough memory")

@@ -38,12 +38,13 @@ def test_whatever_is_not_drawn_is_named(command, job):
     command("extract", "in/1.png", "-o", "in/own.png")
     make("in/2.webp", append_images=[scene(32).rotate(90)], save_all=True)
     save_clip("in/clip.mp4", [numbered(0)])
+    Path("in/take1").write_bytes(Path("in/clip.mp4").read_bytes())
     for name in ("raw.CR3", "art.kra", "new.jxl", "notes.txt", "._1.png", "Thumbs.db"):
         Path("in", name).write_text("bytes")
     os.mkfifo("in/pipe.png")
     code, lines = command(*job.split())
     said = "\n".join(lines)
-    named = ".hidden.png icon.ico scan photo.jpg_large own.png clip.mp4 raw.CR3 art.kra new.jxl pipe.png 2.webp"
+    named = ".hidden.png icon.ico scan take1 photo.jpg_large own.png clip.mp4 raw.CR3 art.kra new.jxl pipe.png 2.webp"
     assert code == 0 and not [name for name in named.split() if f"in/{name}" not in said]
     assert not [name for name in ("notes.txt", "._1.png", "Thumbs.db") if name in said]
     assert ("in/sub/2.png" in said) == ("--frames" in job) and not [name for name in files("out") if "own" in name]
@@ -124,3 +125,13 @@ def test_every_page_of_a_tiff_is_drawn(command, arguments, stem):
     assert [Image.open(f"{stem}{page}.png").width for page in ("", "_p2", "_p3")] == [32, 33, 34]
     Path(f"{stem}_p2.png").unlink()
     assert command("extract", *arguments.split()) == (0, ["1 drawn, 2 already done, 0 failed"])
+
+
+@pytest.mark.parametrize(("name", "made"), [("a.png", "a-lines.gif"), ("a.webp", "a-lines.gif"), ("a", "a-lines.mp4")])
+def test_a_clip_is_known_by_its_content(command, name, made):
+    save_clip("clip.mp4", [numbered(0), numbered(1)])
+    if Path(name).suffix:
+        make(name, append_images=[scene(32).rotate(90)], save_all=True)
+    else:
+        Path("clip.mp4").rename(name)
+    assert command("extract", name) == (0, [f"wrote {made}"])

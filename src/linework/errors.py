@@ -13,8 +13,10 @@ class NoFaceError(LineworkError):
         super().__init__("no face found, and a portrait style draws only faces")
 
 
-def cause(error: LineworkError | OSError, source: object) -> str:
+def cause(error: LineworkError | OSError | MemoryError, source: object) -> str:
     """The line to show for a picture that could not be drawn."""
+    if isinstance(error, MemoryError):
+        return f"{source}: not enough memory"
     if isinstance(error, OSError):
         return f"{error.filename or source}: {error.strerror or error}"
     return f"{source}: {error}" if isinstance(error, NoFaceError) else str(error)

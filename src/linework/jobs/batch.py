@@ -12,7 +12,7 @@ from linework.extractor import Extractor
 from linework.io.atomic import refuse_existing, sweep, writing
 from linework.io.locks import holding, lock_file_of
 from linework.io.raster import naming
-from linework.io.reading import read
+from linework.io.reading import read, size_of_file
 from linework.io.stamp import origin, origin_of
 from linework.jobs import video
 from linework.jobs.planning import Plan, Task
@@ -69,15 +69,16 @@ def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambd
         made_from = origin(fingerprint, task.frames or [task.source], task.page)
         if _is_done(task, made_from, options.overwrite):
             return Outcome(task, already_done=True)
-        picture = None if task.clip else read(task.source, task.page)
-        if picture:
+        if not task.clip:
+            size = size_of_file(task.source, task.page)
             with naming(task.target):
-                check_writable(task.format, picture.colour.shape[1::-1])
+                check_writable(task.format, size)
         with _turn_at(task):
             if _is_done(task, made_from, options.overwrite):
                 return Outcome(task, already_done=True)
-            if not picture:
+            if task.clip:
                 return Outcome(task, lost_sound=draw_clip(task, extractor, options, made_from, plan.inputs, watch))
+            picture = read(task.source, task.page)
             with drawing:
                 result = extractor.draw(picture)
             result.save(task.target, options.overwrite, options.svg, made_from)
@@ -86,7 +87,7 @@ def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambd
     def work(task: Task) -> Outcome:
         try:
             return draw(task)
-        except (LineworkError, OSError) as error:
+        except (LineworkError, OSError, MemoryError) as error:
             return Outcome(task, error=cause(error, task.source))
 
     yield from in_order(work, (task for task in plan.tasks if not task.clip), _WORKERS)

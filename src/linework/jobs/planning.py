@@ -11,6 +11,7 @@ from linework.errors import LineworkError
 from linework.io.locks import name_key
 from linework.io.reading import is_picture_name, page_count
 from linework.jobs import sources, video
+from linework.jobs.video.probing import holds_video
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _beside(source: Path) -> Path:
 def _is_clip(path: Path, format_: str | None) -> bool:
     """An animation counts as a picture if a picture's format is asked for."""
     if not is_picture_name(path):
-        return video.is_video_name(path)
+        return video.is_video_name(path) or holds_video(path)
     if format_ in video.FORMATS:
         return path.suffix.lower() == ".gif" or video.is_animated(path)
     return not format_ and video.is_animated(path)
@@ -140,7 +141,7 @@ def _named_format(target: Path, format_: str | None) -> str:
 
 def _add_frames(draft: _Draft, folder: Path, target: Path, format_: str) -> None:
     files = set(draft.select(folder, target, frames=True))
-    frames = [frame for frame in video.frames_in(folder) if frame in files]
+    frames = video.frames_in(folder, without=set(folder.iterdir()) - files)
     draft.tasks.append(Task(folder, target, format_, True, tuple(frames)))
 
 

@@ -30,7 +30,7 @@ def _sheet(panels: Sequence[tuple[str, Image.Image, int, float]], paper: str) ->
 
 def sampler(source: Source, device: Device = "auto") -> Image.Image:
     """The picture at the left, and beside it a grid of its drawings in every built-in style."""
-    picture = Image.fromarray(read(source).on())
+    picture = Image.fromarray(read(source).to_draw())
     picture.thumbnail((_PANEL, _PANEL), Image.Resampling.LANCZOS)
     cache = ImageCache(np.asarray(picture))
     panels = [("picture", picture, 0, (len(BUILT_IN) - 1) // _COLUMNS / 2)]

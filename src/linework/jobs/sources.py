@@ -12,6 +12,7 @@ from linework.errors import LineworkError
 from linework.io.reading import is_picture_name, read, walk
 from linework.io.stamp import is_sealed, origin_of
 from linework.jobs import video
+from linework.jobs.video.probing import holds_video
 
 DATA_SET_STATE = ".linework.json"
 # Each reason for leaving a file out completes the words "passing over 3".
@@ -56,19 +57,21 @@ def _is_readable_name(path: Path) -> bool:
     return is_picture_name(path) or video.is_video_name(path)
 
 
-def _looks_like_media(path: Path) -> bool:
-    """Whether the extension is that of any picture or clip, readable or not."""
-    name = Path(f"name{path.suffix.lower()}")
-    kind = mimetypes.guess_type(name)[0] or ""
-    return _is_readable_name(name) or name.suffix[1:] in _OTHER_PICTURES.split() or kind.startswith(("image", "video"))
-
-
 def _has_picture_header(path: Path) -> bool:
     try:
         with Image.open(path):
             return True
     except Exception:  # Pillow tries every decoder, and they fail in many ways on other files.
         return False
+
+
+def _looks_like_media(path: Path) -> bool:
+    """Whether the extension, or else the content, is that of any picture or clip, readable or not."""
+    name = Path(f"name{path.suffix.lower()}")
+    kind = mimetypes.guess_type(name)[0] or ""
+    if _is_readable_name(name) or name.suffix[1:] in _OTHER_PICTURES.split() or kind.startswith(("image", "video")):
+        return True
+    return path.is_file() and not kind.startswith("text") and (_has_picture_header(path) or holds_video(path))
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -92,7 +95,7 @@ def _is_in_output(path: Path, folder: Path, out: Path) -> bool:
 def _survey(folder: Path, out: Path) -> Iterator[tuple[Path, str | None]]:
     """Each file that could be taken for a picture or a clip, with the reason to leave it out if there is one."""
     for path in _files(folder):
-        if not (_looks_like_media(path) or (path.is_file() and _has_picture_header(path))):
+        if not _looks_like_media(path):
             continue
         if path.name.startswith("."):
             yield path, _HIDDEN

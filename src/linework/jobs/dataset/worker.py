@@ -34,7 +34,7 @@ class Worker:
     def __call__(self, entry: Entry) -> Outcome:
         try:
             return self._make(entry)
-        except (LineworkError, OSError) as error:
+        except (LineworkError, OSError, MemoryError) as error:
             return Outcome(error=cause(error, self.pictures / entry.source))
 
     def _make(self, entry: Entry) -> Outcome:
@@ -85,7 +85,7 @@ class Worker:
     def _draw(self, entry: Entry, picture: Picture, made_from: str, count: int, missing: set[int]) -> list[str]:
         """Saves the missing drawings, and returns the styles of all."""
         name = f"{entry.source}/{entry.page}" if entry.page else entry.source
-        cache, styles = ImageCache(picture.on()), []
+        cache, styles = ImageCache(picture.to_draw()), []
         for index, pick in enumerate(replace(self.recipe, count=count).picks(name, picture.colour.shape)):
             if index in missing:
                 drawing = pick.extractor.draw(picture, cache)

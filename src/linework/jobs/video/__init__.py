@@ -68,10 +68,6 @@ def is_animated(path: Path) -> bool:
         return False  # Reading it as a picture names the cause.
 
 
-def is_animated_gif(path: Path) -> bool:
-    return path.suffix.lower() == ".gif" and is_animated(path)
-
-
 def _steps(display: tuple[int, ...] | None) -> tuple[bool, tuple[slice, slice]]:
     """Splits a display matrix into a transposition and two flips, to the nearest quarter turn."""
     a, b, _, c, d = (display or (1, 0, 0, 0, 1))[:5]
