@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from accelerate import Accelerator
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pictures import agreement, ink_of, pair, patch, save_pairs, scene, sketch
 from PIL import Image, ImageDraw
@@ -58,9 +58,10 @@ def test_a_heavy_outline_among_fine_lines_stays_one_stroke():
 
 
 @given(st.floats(0.6, 2), st.floats(-0.5, 0.5), st.floats(-200, 200))
+@example(0.6, 0.3, 165)  # sees beyond the first mirror image
 def test_strokes_stay_on_their_ink_under_any_framing(sheet, zoom, skew, shift):
     moved = sheet.warped(np.array([[zoom, skew, shift], [-skew, zoom, -shift]]), (300, 300))
-    assert agreement(255 - moved.ink, 255 - 255 * strokes.inked(moved.strokes, (300, 300)), 2) > 0.95
+    assert agreement(255 - moved.ink, 255 - 255 * strokes.inked(moved.strokes, (300, 300)), 1) > 0.97
 
 
 @given(st.floats(2, 7), SEEDS)

@@ -32,15 +32,20 @@ class Sheet:
     def warped(self, affine: np.ndarray, shape: tuple[int, int]) -> "Sheet":
         """The sheet under a 2 x 3 affine map. Past its edges the picture is mirrored, and its strokes with it."""
         zoom = abs(np.linalg.det(affine[:, :2])) ** 0.5
+        height, width = self.ink.shape
+        corners = np.array([[0, 0], [shape[1], 0], [0, shape[0]], shape[::-1]]) - affine[:, 2]
+        seen = corners @ np.linalg.inv(affine[:, :2]).T
+        # OpenCV 5's cubic warp mirrors only once and then repeats the edge, so the mirror images are added first.
+        before = np.ceil(-seen.min(0)).clip(0).astype(int)
+        after = np.ceil(seen.max(0) - (width, height)).clip(0).astype(int)
+        from_padded = np.column_stack([affine[:, :2], affine[:, 2] - affine[:, :2] @ before])
 
         def warp(image: np.ndarray) -> np.ndarray:
             if zoom < 0.85:
                 image = cv2.GaussianBlur(image, (0, 0), 0.42 * (1 / zoom**2 - 1) ** 0.5)
-            return cv2.warpAffine(image, affine, shape[::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+            image = cv2.copyMakeBorder(image, before[1], after[1], before[0], after[0], cv2.BORDER_REFLECT)
+            return cv2.warpAffine(image, from_padded, shape[::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
-        height, width = self.ink.shape
-        corners = np.array([[0, 0], [shape[1], 0], [0, shape[0]], shape[::-1]]) - affine[:, 2]
-        seen = corners @ np.linalg.inv(affine[:, :2]).T
         (left, top), (right, bottom) = np.floor(np.array([seen.min(0), seen.max(0)]) / (width, height)).astype(int)
         copies = []
         for row in range(top, bottom + 1):
@@ -55,7 +60,7 @@ class Sheet:
         source = np.indices(self.ink.shape, np.float32)[::-1].transpose(1, 2, 0) - shift
         strokes, ends = self.strokes.copy(), self.strokes[:, :4].reshape(-1, 2, 2)
         landed = ends
-        for _ in range(5 * bool(len(ends))):
+        for _ in range(5 if len(ends) else 0):
             landed = ends + cv2.remap(shift, landed, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         strokes[:, :4] = landed.reshape(-1, 4)
 
