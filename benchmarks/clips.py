@@ -3,15 +3,14 @@
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 
 import av
 import cv2
 import numpy as np
-from PIL import Image
 from timing import command
 
 import linework
+from linework.evaluation.metrics import line_f1, page
 
 CLIP = "open/video/big-buck-bunny.mp4"
 
@@ -25,7 +24,7 @@ def _both_ways(frames: list[np.ndarray]) -> list[list[np.ndarray]]:
     return [[drawing.array() for drawing in linework.Extractor().frames(frames, steady)] for steady in (True, False)]
 
 
-def steadiness(data: Path, judge: ModuleType) -> None:
+def steadiness(data: Path) -> None:
     """Motion is compensated by Farnebäck's flow, which is not the one that drawing uses."""
     frames, rng = _frames(data), np.random.default_rng(0)
     for spread in (3, 8):
@@ -44,13 +43,11 @@ def steadiness(data: Path, judge: ModuleType) -> None:
         ]
         changes.append([cv2.absdiff(old, each[index]).mean() for old, each in zip(pulled, drawings, strict=True)])
     steady, alone = np.mean(changes, axis=0)
-    from score import grey, line_f1  # the judge's
-
-    f1 = np.mean([line_f1(*(grey(Image.fromarray(each)) for each in both)) for both in zip(*drawings, strict=True)])
+    f1 = np.mean([line_f1(*(page(each) for each in both)) for both in zip(*drawings, strict=True)])
     print(f"the clip: compensated change {steady:.2f} against {alone:.2f} ({steady / alone:.2f}); line F1 {f1:.3f}")
 
 
-def rate(data: Path, judge: ModuleType) -> None:
+def rate(data: Path) -> None:
     frames = _frames(data)
     with TemporaryDirectory() as scratch:
         with av.open(held := Path(scratch) / "held.mp4", "w") as clip:

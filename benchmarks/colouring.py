@@ -6,7 +6,6 @@ sketch and a 6 x 6 palette of the picture, as a colourist gives rough hints, and
 
 import shutil
 from pathlib import Path
-from types import ModuleType
 
 import cv2
 import numpy as np
@@ -23,6 +22,7 @@ from linework.jobs.dataset.recipe import Recipe
 from linework.models.blocks import Conv, Residual, Rise, halving
 from linework.models.perceptual import shared_lpips
 from linework.training.config import Schedule
+from linework.training.data.pairs import pairs_in
 from linework.training.loop import Batch, TrainingTask, accelerator_for, fit
 
 RUNS = Path("runs/colouring")  # what is there is not made again
@@ -88,7 +88,7 @@ def _drawn(pictures: Path, name: str, styles: int, sketches: list[Path]) -> list
     ]
 
 
-def experiment(data: Path, judge: ModuleType) -> None:
+def experiment(data: Path) -> None:
     pictures = RUNS / "pictures"
     pictures.mkdir(parents=True, exist_ok=True)
     sources = [
@@ -103,7 +103,8 @@ def experiment(data: Path, judge: ModuleType) -> None:
     arms["ten-styles"] = _drawn(pictures, "ten-styles", 10, [])
     tests = {
         Path(name).name: [
-            _layers(read(colour).on(), read(sketch).on()[..., 1]) for colour, sketch in judge.pairs(data / name)[:12]
+            _layers(read(colour).on(), read(sketch).on()[..., 1])
+            for colour, sketch in pairs_in(data / name, print)[:12]
         ]
         for name in GROUPS["outlined"]
     }

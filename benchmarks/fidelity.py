@@ -7,7 +7,6 @@ import io
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 
 import numpy as np
 from PIL import Image
@@ -15,8 +14,10 @@ from quality import OPEN_TESTS
 from scipy import ndimage
 
 import linework
+from linework.evaluation.metrics import line_f1, page
 from linework.evaluation.signature import strokes
 from linework.style.style import BUILT_IN
+from linework.training.data.pairs import pairs_in
 
 PICTURES = ["unpaired/anime/eileen-happy.png", "unpaired/peppercarrot-page.jpg", "faces/composites/f_white.jpg"]
 
@@ -30,11 +31,11 @@ def _size(image: Image.Image) -> float:
     return (min(image.size) * min(max(image.size), 2 * min(image.size))) ** 0.5
 
 
-def style(data: Path, judge: ModuleType) -> None:
+def style(data: Path) -> None:
     paths = sorted((data / "open/references").rglob("*.png"))
-    paths += [sketch for name in OPEN_TESTS for _, sketch in judge.pairs(data / name)]
+    paths += [sketch for name in OPEN_TESTS for _, sketch in pairs_in(data / name, print)]
     references = [(image, stroke(image)) for image in map(Image.open, paths)]
-    for name in PICTURES[::2]:  # measuring the whole page 137 times is too slow
+    for name in PICTURES[::2]:  # measuring the whole page for every reference is too slow
         picture, ratios = Image.open(data / "open" / name), []
         for reference, (width, darkness) in references:
             apart = _size(picture) / _size(reference)
@@ -53,15 +54,15 @@ def edge_width(drawing: Image.Image) -> float:
     return ((share > 0.1) & (share < 0.9)).sum() / np.hypot(*np.gradient(share)).sum()
 
 
-def resolution(data: Path, judge: ModuleType) -> None:
+def resolution(data: Path) -> None:
     for name in PICTURES:
         picture = Image.open(data / "open" / name)
         sizes = (np.rint(np.multiply(picture.size, side / max(picture.size))).astype(int) for side in (512, 4096))
         small, large = (linework.extract(picture.resize(size, Image.Resampling.LANCZOS)) for size in sizes)
-        print(f"{name:36} line F1 {judge.score(small, large)[1]:.3f}  edge at 4096: {edge_width(large):.1f} px")
+        print(f"{name:36} line F1 {line_f1(page(small), page(large)):.3f}  edge at 4096: {edge_width(large):.1f} px")
 
 
-def vectors(data: Path, judge: ModuleType) -> None:
+def vectors(data: Path) -> None:
     """The SVG as resvg renders it, against the PNG."""
     import resvg_py
 
@@ -72,5 +73,5 @@ def vectors(data: Path, judge: ModuleType) -> None:
                 drawing = linework.Extractor(style).draw(data / "open" / name)
                 drawing.save(path := Path(scratch) / "a.svg", svg=kind)
                 png = resvg_py.svg_to_bytes(svg_path=str(path), dpi=96, skip_system_fonts=True)
-            scores[style] = judge.score(Image.open(io.BytesIO(bytes(png))), drawing.image())[1]
+            scores[style] = line_f1(page(Image.open(io.BytesIO(bytes(png)))), page(drawing.image()))
         print(f"{name:36} {kind:8} line F1", *(f"{style} {f1:.3f}" for style, f1 in scores.items()))

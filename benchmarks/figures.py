@@ -1,11 +1,9 @@
-"""Prints the project's figures beside the peers': python benchmarks/figures.py SHARED [FIGURE...]
+"""Prints the project's figures beside the peers': python benchmarks/figures.py DATA [FIGURE...]
 
-SHARED holds `data/` and `judge/`, whose scoring and peers are used as they are. Needs the `dev` extra.
+DATA is the data folder that docs/benchmarks.md describes. Needs the `dev` extra.
 """
 
 import argparse
-import importlib
-import sys
 from pathlib import Path
 
 import clips
@@ -14,6 +12,7 @@ import fidelity
 import interfaces
 import learned
 import paper
+import photos
 import portraits
 import quality
 import small_stylegan
@@ -33,6 +32,10 @@ FIGURES = {
     "colouring": colouring.experiment,
     "scores": quality.scores,
     "peers": quality.peer_scores,
+    "line-quality": quality.line_quality,
+    "legibility": photos.legibility,
+    "peer-legibility": photos.peer_legibility,
+    "sizes": photos.sizes,
     "style": fidelity.style,
     "resolution": fidelity.resolution,
     "learn": learned.artists,
@@ -46,13 +49,11 @@ FIGURES = {
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("figures", nargs="*", help=f"any of {', '.join(FIGURES)}; all if none")
     arguments = parser.parse_args()
     if unknown := set(arguments.figures) - set(FIGURES):
         parser.error(f"no figure named {', '.join(unknown)}")
-    sys.path.append(str(arguments.shared / "judge"))
-    judge = importlib.import_module("peers")
     for name in arguments.figures or FIGURES:
         print(f"== {name}", flush=True)
-        FIGURES[name](arguments.shared / "data", judge)
+        FIGURES[name](arguments.data)

@@ -10,13 +10,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
-from timing import command, panel
+from timing import at_megapixels, command, fastest, panel
 
 import linework
 from linework.frontends.comfyui import Linework
@@ -39,9 +38,8 @@ def _scratch() -> Iterator[Path]:
 
 def _picture(data: Path, megapixels: float) -> Image.Image:
     """Not the page that speed was tuned on."""
-    source = Image.open(max((data / "open/unpaired/peppercarrot").glob("*.jpg"), key=lambda path: path.stat().st_size))
-    zoom = (megapixels * 1e6 / source.width / source.height) ** 0.5
-    return source.resize([round(side * zoom) for side in source.size], Image.Resampling.BICUBIC)
+    largest = max((data / "open/unpaired/peppercarrot").glob("*.jpg"), key=lambda path: path.stat().st_size)
+    return at_megapixels(largest, megapixels)
 
 
 def _report(label: str, *arguments: object) -> float:
@@ -50,7 +48,7 @@ def _report(label: str, *arguments: object) -> float:
     return seconds
 
 
-def commands(data: Path, judge: ModuleType) -> None:
+def commands(data: Path) -> None:
     with _scratch() as scratch:
         for megapixels in (0.004, 1, 24, 100):
             _picture(data, megapixels).save(path := scratch / "a.jpg")
@@ -61,7 +59,7 @@ def commands(data: Path, judge: ModuleType) -> None:
         _report("comic panel, SVG", "extract", path, "--format", "svg")
 
 
-def calls(data: Path, judge: ModuleType) -> None:
+def calls(data: Path) -> None:
     for megapixels in (0.004, 1, 24):
         picture = _picture(data, megapixels)
         batch = torch.from_numpy(np.array(picture))[None] / 255
@@ -71,7 +69,7 @@ def calls(data: Path, judge: ModuleType) -> None:
             "node": partial(Linework().draw, batch),
             "detector": partial(linework.LineartDetector(), picture),
         }
-        print(megapixels, "megapixels:", *(f"{name} {judge.fastest(way) * 1000:.0f} ms;" for name, way in ways.items()))
+        print(megapixels, "megapixels:", *(f"{name} {fastest(way) * 1000:.0f} ms;" for name, way in ways.items()))
 
 
 def _small_pictures(data: Path, folder: Path, count: int, side: int) -> Path:
@@ -85,7 +83,7 @@ def _small_pictures(data: Path, folder: Path, count: int, side: int) -> Path:
     return folder
 
 
-def folders(data: Path, judge: ModuleType) -> None:
+def folders(data: Path) -> None:
     with _scratch() as scratch:
         pictures, out = _small_pictures(data, scratch / "in", 100, 512), ("-o", scratch / "out")
         _report("extract, 100 of 512 px", "extract", pictures, "-o", scratch / "drawn")
@@ -96,7 +94,7 @@ def folders(data: Path, judge: ModuleType) -> None:
         _report("the same ten on Ray", "dataset", pictures, *out, "--styles", 10, "--ray", "local")
 
 
-def many(data: Path, judge: ModuleType) -> None:
+def many(data: Path) -> None:
     with _scratch() as scratch:
         for count in (1000, 10_000):
             _report(
@@ -123,7 +121,7 @@ def _slide(page: Any, label: str) -> None:
     )
 
 
-def studio(data: Path, judge: ModuleType) -> None:
+def studio(data: Path) -> None:
     """In Chromium, which shares the cores."""
     from playwright.sync_api import expect, sync_playwright
 

@@ -4,14 +4,15 @@ import shutil
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 
 import numpy as np
 from PIL import Image
 from quality import cases_in
 
 import linework
+from linework.evaluation.metrics import score
 from linework.jobs import learn
+from linework.training.data.pairs import pairs_in
 
 ARTISTS = [f"research/{name}" for name in ("storybook-a", "storybook-b", "storybook-c", "storybook-f", "bsds")]
 RESULTS = Path("runs/learned")  # styles and preview sheets are kept here, and not learned again
@@ -33,16 +34,16 @@ def learned_from(
     return linework.Extractor(style)
 
 
-def artists(data: Path, judge: ModuleType) -> None:
+def artists(data: Path) -> None:
     """Learns from the first half by name. On the other half, each reference is the next pair's sketch in the set."""
     gains = []
     for name in ARTISTS:
-        pairs = judge.pairs(data / name)
+        pairs = pairs_in(data / name, print)
         half = -(-len(pairs) // 2)
         extractor, rows = learned_from(pairs[:half], Path(name).name, learn.FREEHAND), []
-        for color, sketch, reference in cases_in(data / name, judge)[half:]:
+        for color, sketch, reference in cases_in(data / name)[half:]:
             drawings = linework.extract(color, reference), extractor(color)
-            rows.append([judge.score(drawing, Image.open(sketch)) for drawing in drawings])
+            rows.append([score(drawing, Image.open(sketch)) for drawing in drawings])
         (before, f1_before), (after, f1_after) = np.mean(rows, axis=0)
         gains.append(after / before - 1)
         print(

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 from PIL import Image
 
 import linework
+from linework.evaluation.baselines import peers
+from linework.evaluation.legibility import accents, sealed_as_drawn
+from linework.evaluation.metrics import score
+from linework.training.data.pairs import pairs_in
 
 OPEN_TESTS = [f"open/test/{name}" for name in ("peppercarrot-ink", "peppercarrot-pencil", "storybook")]
 GROUPS = {
@@ -18,20 +21,20 @@ GROUPS = {
 Method = Callable[[Path, Path], Image.Image]
 
 
-def cases_in(folder: Path, judge: ModuleType) -> list[tuple[Path, Path, Path]]:
+def cases_in(folder: Path) -> list[tuple[Path, Path, Path]]:
     """Each picture and its sketch, with the next pair's sketch as the reference."""
-    pairs = judge.pairs(folder)
+    pairs = pairs_in(folder, print)
     return [(*pair, following[1]) for pair, following in zip(pairs, pairs[1:] + pairs[:1], strict=True)]
 
 
-def _best(data: Path, judge: ModuleType, methods: dict[str, Method]) -> None:
+def _best(data: Path, methods: dict[str, Method]) -> None:
     """A set counts with its best method."""
     for group, sets in GROUPS.items():
         rows, table = [], []
         for name in sets:
-            cases = cases_in(data / name, judge)
+            cases = cases_in(data / name)
             results = {
-                label: np.mean([judge.score(draw(color, ref), Image.open(truth)) for color, truth, ref in cases], 0)
+                label: np.mean([score(draw(color, ref), Image.open(truth)) for color, truth, ref in cases], 0)
                 for label, draw in methods.items()
             }
             table.append(list(results.values()))
@@ -43,11 +46,20 @@ def _best(data: Path, judge: ModuleType, methods: dict[str, Method]) -> None:
             print("  {:32} LPIPS {:.4f}  line F1 {:.3f}  on every set".format(label, *row), flush=True)
 
 
-def scores(data: Path, judge: ModuleType) -> None:
-    _best(data, judge, {"linework": linework.extract})
+def scores(data: Path) -> None:
+    _best(data, {"linework": linework.extract})
 
 
-def peer_scores(data: Path, judge: ModuleType) -> None:
-    _best(
-        data, judge, {name: lambda color, _, peer=peer: peer(Image.open(color)) for name, peer in judge.PEERS.items()}
-    )
+def line_quality(data: Path) -> None:
+    """Whether we close the areas that the artist closed, and press where the artist pressed."""
+    closed = [
+        np.nanmean([sealed_as_drawn(linework.extract(c), Image.open(s)) for c, s, _ in cases_in(data / name)])
+        for name in GROUPS["outlined"]
+    ]
+    weights = [accents(linework.extract(c, r), Image.open(s)) for c, s, r in cases_in(data / GROUPS["photo"][0])]
+    print(f"outlined: sealed as drawn {np.mean(closed):.3f}; photo: accents {np.nanmean(weights):.3f}")
+
+
+def peer_scores(data: Path) -> None:
+    methods = peers(data / "models/mteed.safetensors")
+    _best(data, {name: lambda color, _, peer=peer: peer(Image.open(color)) for name, peer in methods.items()})

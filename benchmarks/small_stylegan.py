@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 import torch
@@ -24,7 +23,7 @@ from linework.training.tasks.face_head import portraits_in
 RUN = Path("runs/small-stylegan")
 CHANNELS, LATENT, SIDE = (96, 96, 80, 56, 32, 16), 64, 128
 SPOTS = (0.25, 0.58, 0.27), (0.15, 0.74, 0.08)
-UNSEEN, PAIRS, EXAMPLES = 4, 16, 8  # sitters
+UNSEEN, PAIRS, EXAMPLES = 4, 16, 8  # people
 
 
 class Fitting(TrainingTask):
@@ -89,7 +88,7 @@ def _linework(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "linework", *map(str, arguments), "--overwrite"], check=True)
 
 
-def whole_path(data: Path, judge: ModuleType) -> None:
+def whole_path(data: Path) -> None:
     """The 'artist' is the built-in ink style, widened. Look at the pictures that this leaves in RUN."""
     london, checkpoint, style = data / "open/faces/london", RUN / "generator.pt", RUN / "small.style"
     names = sorted(path.name for path in (london / "neutral").glob("*.jpg"))

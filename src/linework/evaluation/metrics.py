@@ -3,6 +3,7 @@
 import numpy as np
 import timm
 import torch
+from PIL import Image
 from scipy import ndimage
 from skimage.morphology import skeletonize
 from torch.nn import functional
@@ -10,6 +11,7 @@ from torch.nn import functional
 from linework.errors import NoFaceError
 from linework.extractor import Extractor
 from linework.models.loading import fetching
+from linework.models.perceptual import shared_lpips
 from linework.runtime.inputs import squared
 
 RELIABLE_FROM = 2048  # with fewer pictures than features, the covariances are degenerate
@@ -25,8 +27,9 @@ def drawn_or_blank(extractor: Extractor, picture: np.ndarray) -> np.ndarray:
         return np.full(picture.shape[:2], 255, np.uint8)
 
 
-def page(grey: np.ndarray) -> np.ndarray:
-    """A uint8 drawing as every score takes it: (256, 256) float32, 1 for paper."""
+def page(drawing: np.ndarray | Image.Image) -> np.ndarray:
+    """An image or an (H, W) uint8 drawing as every score takes it: (256, 256) float32, 1 for paper."""
+    grey = np.asarray(drawing.convert("L")) if isinstance(drawing, Image.Image) else drawing
     return squared(grey) / np.float32(255)
 
 
@@ -42,6 +45,12 @@ def line_f1(a: np.ndarray, b: np.ndarray) -> float:
         return 0.0
     x, y = (np.mean(ndimage.distance_transform_edt(~there)[here] <= _TOLERANCE) for here, there in (lines, lines[::-1]))
     return float(2 * x * y / (x + y)) if x + y else 0.0
+
+
+def score(drawing: np.ndarray | Image.Image, truth: np.ndarray | Image.Image) -> tuple[float, float]:
+    """LPIPS and line F1."""
+    ours, true = page(drawing), page(truth)
+    return shared_lpips(torch.device("cpu")).to(true, [ours])[0], line_f1(ours, true)
 
 
 class Inception:

@@ -1,4 +1,4 @@
-"""Tells styles apart as a viewer might. It works from skeletons, and shares no measure with the drawing code."""
+"""Tells styles apart by their strokes. It works from skeletons, and shares no measure with the drawing code."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

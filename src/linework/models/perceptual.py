@@ -52,7 +52,7 @@ class Lpips:
     """LPIPS on VGG16 (Zhang et al., 2018), as a score and as a loss. Not a module, to stay out of checkpoints."""
 
     def __init__(self, device: torch.device) -> None:
-        with warnings.catch_warnings(action="ignore"):  # of the way that it calls torchvision
+        with warnings.catch_warnings(action="ignore"):  # lpips uses a deprecated torchvision argument
             self._model = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
         for ours, trained in zip(self._model.net.parameters(), vgg16().parameters(), strict=True):
             ours.data = trained.data
@@ -81,14 +81,19 @@ def shared_lpips(device: torch.device) -> Lpips:
     return Lpips(device)
 
 
+def clip_encoder(side: int = _LARGEST) -> Any:
+    """OpenAI's ViT-B/32 image encoder, for square pictures of this side."""
+    with fetching(f"timm/{_MODEL}"):
+        options: Any = {"img_size": side, "act_layer": "quick_gelu", "pretrained_cfg_overlay": _WEIGHTS}
+        return timm.create_model(_MODEL, pretrained=True, **options).eval()
+
+
 class Clip:
     """The loss on an early block, which keeps positions. Not a module, so that it stays out of checkpoints."""
 
     def __init__(self, device: torch.device, crop: int) -> None:
         self._side = max(_PATCH, min(crop, _LARGEST))
-        with fetching(f"timm/{_MODEL}"):
-            options: Any = {"img_size": self._side, "act_layer": "quick_gelu", "pretrained_cfg_overlay": _WEIGHTS}
-            model: Any = timm.create_model(_MODEL, pretrained=True, **options)
+        model = clip_encoder(self._side)
         model.blocks = model.blocks[:_BLOCKS]
         # The same patches for a grey picture, as a matrix product: torch is very slow to go back through the original.
         patches = nn.Conv2d(_PATCH**2, model.embed_dim, 1, bias=False)

@@ -14,7 +14,7 @@ from linework.training.synthesis.art.dissection import centre_lines
 
 
 def _ridges(strength: np.ndarray, least: float, shortest: float) -> np.ndarray:
-    """Strokes along the crests of a soft map."""
+    """Strokes along the ridges of a soft map."""
     strokes = centre_lines(*ridge_mask(strength, least), smoothing=70, shortest=shortest)
     strokes[:, st.WIDTH] = 0.9 + 1.0 * strokes[:, st.TONE]
     strokes[:, st.TONE] = 0.55 + 0.45 * strokes[:, st.TONE]
@@ -27,16 +27,20 @@ class Teacher:
     def __init__(self, weights: Path) -> None:
         from controlnet_aux.teed.ted import TED
 
-        self._network = TED().eval()
-        self._network.load_state_dict(load_file(weights))
+        self.network = TED().eval()
+        self.network.load_state_dict(load_file(weights))
+
+    def edges(self, picture: np.ndarray) -> np.ndarray:
+        """(H, W) edge probabilities of a uint8 RGB picture whose sides are multiples of 8."""
+        with torch.inference_mode():
+            outputs = self.network(torch.from_numpy(picture).permute(2, 0, 1)[None].float())
+        return torch.stack(outputs).mean(0).sigmoid()[0, 0].numpy()
 
     def contours(self, picture: np.ndarray) -> np.ndarray:
         height, width = picture.shape[:2]
         size = (max(8, round(width / 8) * 8), max(8, round(height / 8) * 8))
-        small = torch.from_numpy(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
-        with torch.inference_mode():
-            edges = torch.stack(self._network(small.permute(2, 0, 1)[None].float())).mean(0).sigmoid()[0, 0]
-        return _ridges(cv2.resize(edges.numpy(), (width, height), interpolation=cv2.INTER_CUBIC), 0.25, 14)
+        edges = self.edges(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+        return _ridges(cv2.resize(edges, (width, height), interpolation=cv2.INTER_CUBIC), 0.25, 14)
 
 
 def _grooves(light: np.ndarray) -> np.ndarray:
@@ -80,7 +84,7 @@ def strands(picture: np.ndarray, hair: np.ndarray) -> np.ndarray:
             if abs(step @ heading) < 0.93:
                 break
             heading = step * np.sign(step @ heading)
-            point = point + heading + 0.25 * (pull - (pull @ step) * step)  # it keeps to the floor of its parting
+            point = point + heading + 0.25 * (pull - (pull @ step) * step)  # stays in the darkest part of the parting
             path.append(point)
         return path
 
