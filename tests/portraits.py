@@ -1,4 +1,4 @@
-"""Cartoon faces, a stand-in face finder that goes by their colours, and tiny priors."""
+"""Cartoon faces, a stand-in face detector that goes by their colours, and tiny priors."""
 
 import argparse
 import json
@@ -15,9 +15,11 @@ from linework.runtime.tiling import GRID
 BLUE, RED = (0, 0, 255), (255, 0, 0)  # of the eyes and the mouth
 
 
-def cartoon_faces(faces, shape):
-    """A photo and its drawing."""
+def cartoon_faces(faces, shape, fence=()):
+    """A photo and its drawing. The artist leaves out the fence, whose posts stand at the given columns."""
     photo, lines = np.full((*shape, 3), (150, 170, 150), np.uint8), np.full(shape, 255, np.uint8)
+    for left in fence:
+        photo[:, left : left + 12] = (105, 130, 105)
     for face in faces:
         for way, radius, colour in (
             (0, 1.4, (225, 185, 150)),
@@ -34,13 +36,12 @@ def cartoon_faces(faces, shape):
 
 def portrait_pair(seed):
     rng = np.random.default_rng(seed)
-    return cartoon_faces(
-        [Face(complex(*rng.uniform(90, 110, 2)), 45j * np.exp(complex(*rng.normal(0, 0.1, 2))))], (200, 200)
-    )
+    face = Face(complex(*rng.uniform(90, 110, 2)), 45j * np.exp(complex(*rng.normal(0, 0.1, 2))))
+    return cartoon_faces([face], (200, 200), fence=rng.integers(20, size=2) + np.array([5, 165]))
 
 
 def look_by_colour(self, picture):
-    """In place of `FaceFinder._look`: each cell votes for the face that the blue and red within its reach make."""
+    """In place of `FaceDetector._look`: each cell votes for the face that the blue and red within its reach make."""
     red, green, blue = picture.float().unbind(2)
     y, x = (torch.ones_like(red).cumsum(axis) - 1 for axis in (0, 1))
 

@@ -1,5 +1,6 @@
 import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement, pair, sketch
@@ -21,13 +22,27 @@ def test_only_an_even_pen_is_firmed():
     assert firmed(shaded, {}) is shaded
 
 
-@given(st.integers(0, 999), st.floats(0, 180))
-def test_faint_dashes_become_one_full_stroke_and_specks_go(seed, angle):
+def dashes(seed, levels):
+    """A level row of dashes, and two specks."""
     rng, ink = np.random.default_rng(seed), np.zeros((160, 160), np.uint8)
     for start in range(25, 135, 14):
-        cv2.line(ink, (start, 80), (start + 9, 80), int(rng.integers(225, 255)), 1)
+        cv2.line(ink, (start, 80), (start + 9, 80), int(rng.integers(*levels)), 1)
     ink[40, 80] = ink[115, 60:63] = 120
-    ink = cv2.warpAffine(cv2.GaussianBlur(ink, (0, 0), 0.7), cv2.getRotationMatrix2D((80, 80), angle, 1), (160, 160))
+    return cv2.GaussianBlur(ink, (0, 0), 0.7)
+
+
+@pytest.mark.xfail(strict=True, reason="a stroke with under 40% of the pen's ink is dropped, however long")
+@given(st.integers(0, 999), st.floats(0, 180))
+def test_faint_dashes_become_one_full_stroke_and_specks_go(seed, angle):
+    ink = cv2.warpAffine(dashes(seed, (170, 200)) * 2, cv2.getRotationMatrix2D((80, 80), angle, 1), (160, 160)) // 3 * 2
+    stroke = firmed(ink, PEN | {"pen_width": 1.5})
+    assert cv2.connectedComponents((stroke > 90).view(np.uint8))[0] == 2 and stroke.max() > 200
+    assert not stroke[cv2.dilate((stroke > 90).view(np.uint8), np.ones((17, 17), np.uint8)) == 0].any()
+
+
+@given(st.integers(0, 999), st.floats(0, 180))
+def test_a_hairlines_dashes_join_without_thin_places(seed, angle):
+    ink = cv2.warpAffine(dashes(seed, (225, 255)), cv2.getRotationMatrix2D((80, 80), angle, 1), (160, 160))
     stroke = firmed(ink, PEN)
     level = cv2.warpAffine(stroke, cv2.getRotationMatrix2D((80, 80), -angle, 1), (160, 160))
     assert level[77:84, 35:125].sum(axis=0).min() > 160 and stroke.max() > 180 > ink.max()

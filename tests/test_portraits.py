@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -33,29 +34,31 @@ TINY = (16, 16, 16, 8)  # a generator of 32 px
 
 
 def learned(folder, steps, **settings):
-    """Learns with a stand-in for the face finder, and keeps the result although so few steps beat nothing."""
-    pairs, said = list(map(portrait_pair, range(4))), []
-    pairs.append((pairs[0][0].convert("L"), pairs[0][1]))  # in grey, the stand-in sees no face
+    """Learns with a stand-in for the face detector. Gives the style and what learning said."""
+    pairs, said = list(map(portrait_pair, range(8))), []
+    pairs[4] = pairs[4][0].convert("L"), pairs[4][1]  # in grey, the stand-in sees no face
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(FaceDetector, "_look", look_by_colour)
         patch.setattr(FaceHead, "shipped", FaceHead)
-        patch.setattr(priors.DinoPrior, "views", 8)
+        patch.setattr(priors.DinoPrior, "views", 10)
         patch.setattr(priors.DinoPrior, "crop", 96)
-        patch.setattr(
-            learn, "_trial", lambda style, pairs, _: learn.Trial(style, [p.ink for p in pairs], not style.own_model)
-        )
         method = learn.portrait_method(PortraitSettings(**settings))
         learn.learn(
             save_pairs(folder / "pairs", pairs), folder / "a.style", said.append, method, steps=steps, device="cpu"
         )
     assert any("4.png: no face found" in line for line in said)
-    return folder / "a.style"
+    return folder / "a.style", "\n".join(said)
 
 
 @pytest.fixture(scope="module")
-def dino_style(tmp_path_factory, offline_hub):
+def dino_run(tmp_path_factory, offline_hub):
     folder = tmp_path_factory.mktemp("dino")
     return learned(folder, 100, prior=tiny_dino(folder / "prior"), without=(Part.CLIP, Part.VGG, Part.ADVERSARIAL))
+
+
+@pytest.fixture
+def dino_style(dino_run):
+    return dino_run[0]
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +68,14 @@ def stylegan_style(tmp_path_factory, offline_hub):
     save_file({"smile": torch.ones(1, 16), "pose": torch.ones(1, 18, 16)}, folder / "directions.safetensors")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("linework.models.dino.Dino.load", lambda _: priors.Dino(12, 3, 2, 4))
-        return learned(folder, 30, prior=checkpoint, directions=folder / "directions.safetensors", inversion_steps=3)
+        return learned(folder, 30, prior=checkpoint, directions=folder / "directions.safetensors", inversion_steps=3)[0]
+
+
+def test_a_portrait_style_beats_its_sketches_used_as_references_on_unseen_faces(dino_run):
+    style, said = dino_run
+    before, after = map(float, re.findall(r"LPIPS ([.\d]+)", said))
+    assert "2 pairs kept back" in said and after < 0.9 * before, said
+    assert linework.Style.load(style).model.kind == "portrait"
 
 
 def test_a_small_tilted_face_is_drawn_in_its_place_without_torch(dino_style, tmp_path):
@@ -119,7 +129,7 @@ def test_a_full_size_checkpoint_gives_the_published_features_and_fits_in_a_style
     assert len(sketcher.fusions) == 8 and sum(p.numel() for p in sketcher.parameters()) == pytest.approx(
         27.3e6, rel=0.1
     )
-    with pytest.MonkeyPatch.context() as patch:  # the face finder's graph takes 15 MB
+    with pytest.MonkeyPatch.context() as patch:  # the face detector's graph takes 15 MB
         patch.setattr(packing, "to_onnx", lambda *_, **__: b"")
         patch.setattr(packing, "with_byte_weights", lambda _: bytes(15_500_000))
         model = packing.model(None, prior, sketcher, settings, {"units": 4, "above": 2, "size": 512}, {})
