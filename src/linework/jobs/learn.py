@@ -73,7 +73,7 @@ def held_back(count: int) -> list[int]:
 
 def _check_count(folder: Path, count: int) -> None:
     if not FEWEST <= count <= MOST:
-        advice = "; for more, use linework train" * (count > MOST)
+        advice = "; for more, use linework train" if count > MOST else ""
         raise LineworkError(f"{folder}: learning takes {FEWEST} to {MOST} usable pairs, not {count}{advice}")
 
 

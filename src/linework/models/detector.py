@@ -11,7 +11,7 @@ CONTEXT = 16
 
 
 class ContextEncoder(nn.Module):
-    """(B, PLANES, SIDE, SIDE) surveys to (B, CONTEXT, 1, 1) codes for the kind of picture."""
+    """(B, PLANES, SIDE, SIDE) thumbnails to (B, CONTEXT, 1, 1) codes for the kind of picture."""
 
     def __init__(self) -> None:
         super().__init__()

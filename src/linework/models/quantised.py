@@ -11,7 +11,7 @@ SCALE_SUFFIX = ".scale"
 
 
 def quantised_weight(weight: Tensor, most: int = 127) -> tuple[Tensor, Tensor]:
-    """Int8 steps, and their size along whichever axis loses least."""
+    """Int8 values and their scales, with one scale for each index of the axis that loses least."""
     axes = [axis for axis, length in enumerate(weight.shape) if length * 32 <= weight.numel()]
     scales = (weight.abs().amax([each for each in range(weight.ndim) if each != axis], keepdim=True) for axis in axes)
     scale = min(scales, key=lambda each: float(each.square().mean()), default=weight.abs().max()) / most + 1e-12

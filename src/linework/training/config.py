@@ -15,6 +15,13 @@ class Material:
     paintings: Path | None = None  # colour without drawings: backdrops, and with a teacher lineless art
     portraits: Path | None = None  # neutral/, smiling/ and landmarks.json; needs the teacher
     teacher: Path | None = None  # MTEED weights
+    outlined: Path | None = None  # paintings for the anchor stage, of which those with dark outlines are used
+    clips: Path | None = None  # videos without people, whose frames are backdrops for the face head
+
+    def allow_only(self, preset: str, *names: str) -> None:
+        """Refuses material that the preset would ignore."""
+        if unused := [name for name, path in vars(self).items() if path and name not in ("pairs", *names)]:
+            raise LineworkError(f"the preset {preset} takes no --{unused[0].replace('_', '-')}")
 
 
 @dataclass(frozen=True)
@@ -27,9 +34,10 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Settings:
-    finder: Schedule
-    pen: Schedule
-    joint_steps: int  # of both together, on the finder's schedule
+    finder: Schedule  # the line detector's; run folders store these two names
+    pen: Schedule  # the renderer's
+    joint_steps: int  # of both together, with the line detector's batch, crop and learning rate
+    anchor_steps: int = 2_100  # likewise; taken only if the material has outlined paintings
     perceptual: bool = True  # needs VGG16 from the Hugging Face hub
     window: int = 400  # how many scenes the crops of a step are drawn from
     seed: int = 0
@@ -63,16 +71,27 @@ class Ref2SketchSettings:
         return Schedule(steps, self.batch, self.crop, self.learning_rate)
 
 
-PRESETS: dict[str, Settings | Ref2SketchSettings] = {
+@dataclass(frozen=True)
+class FaceHeadSettings:
+    steps: int = 2_500
+    batch: int = 12
+    composites: int = 2_400  # pictures of cut-out people among other things, made once
+    learning_rate: float = 2e-3
+    seed: int = 0
+
+
+AnySettings = Settings | Ref2SketchSettings | FaceHeadSettings
+PRESETS: dict[str, AnySettings] = {
     "default": Settings(finder=Schedule(52_000, 8, 144, 2e-3), pen=Schedule(13_000, 8, 96, 2e-3), joint_steps=4_000),
     "smoke": Settings(
-        finder=Schedule(20, 2, 64, 2e-3), pen=Schedule(20, 2, 64, 2e-3), joint_steps=5, perceptual=False, window=4
+        Schedule(20, 2, 64, 2e-3), Schedule(20, 2, 64, 2e-3), joint_steps=5, anchor_steps=5, perceptual=False, window=4
     ),
     "ref2sketch": Ref2SketchSettings(),
+    "face-head": FaceHeadSettings(),
 }
 
 
-def preset_settings(name: str, **overrides: Any) -> Settings | Ref2SketchSettings:
+def preset_settings(name: str, **overrides: Any) -> AnySettings:
     """The preset with every override that is not None."""
     if name not in PRESETS:
         raise LineworkError(f"no preset named {name!r}; choose from {', '.join(PRESETS)}")

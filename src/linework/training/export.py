@@ -98,9 +98,9 @@ def _context_encoder(context_encoder: ContextEncoder) -> bytes:
 
 
 def traced(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
-    """The finder and the pen work in bytes, whose ranges come from drawing these pictures in the built-in styles.
+    """The detector and the renderer are quantised, with ranges from drawing these pictures in the built-in styles.
 
-    Steering is a graph of its own, so that styles can share the finder's work.
+    The conditioning head is a graph of its own, so that styles can share the detector's output.
     """
     planes, code = torch.zeros(3, *ANY_SIZE).byte(), torch.zeros(1, CODE, 1, 1)
     graphs = {
@@ -111,9 +111,9 @@ def traced(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
         "pen": to_onnx(_Renderer(networks["pen"]), planes=planes, nib=torch.zeros(CONDITIONING_SIZE), code=code),
     }
     feeds = feeds_of(Model(graphs), pictures)
-    # With the finder's first layer in bytes too, a faint shape on a dark ground would be lost.
+    # With the detector's first layer in bytes too, a faint shape on a dark ground would be lost.
     graphs["finder"] = quantised(graphs["finder"], feeds["finder"], "down4.0.0", "head", tight=True)
-    if feeds["pen"]:  # a finder that has hardly trained gives it nothing to draw
+    if feeds["pen"]:  # a barely trained detector gives the renderer nothing to draw
         graphs["pen"] = quantised(graphs["pen"], feeds["pen"], "stem", "finish.2", tight=False)
     return Model(graphs)
 
@@ -129,7 +129,7 @@ def ref2sketch(generator: Generator) -> Model:
 
 
 def restore(model: Model, networks: dict[str, nn.Module]) -> None:
-    """The way back, so that weights are stored once: each network takes those of the graph of its name."""
+    """Loads each network with the weights of the graph of its name, so that weights are stored only once."""
     for name, network in networks.items():
         state: dict[str, Tensor] = {}
         for layer, (weight, bias) in convolutions(model.graphs[name]).items():

@@ -1,4 +1,4 @@
-"""What `linework learn` gives a way of learning, and the way that adapts the shipped network."""
+"""The fine-tuning config of `linework learn`, and its default method, which adapts the shipped line detector."""
 
 import time
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ class Clock:
 @dataclass(frozen=True)
 class FineTuningConfig:
     training: list[Pair]
-    validation: list[Pair]  # only watched
+    validation: list[Pair]  # for previews and logs; never trained on
     folder: Path  # for checkpoints and previews
     steps: int
     clock: Clock

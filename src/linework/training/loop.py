@@ -1,4 +1,4 @@
-"""The one training loop: any lesson, on CPU or CUDA, in one process or several, resumable."""
+"""The one training loop: any task, on CPU or CUDA, in one process or several, resumable."""
 
 import math
 import time
@@ -36,7 +36,7 @@ _LOG_STEPS = 10
 class TrainingTask(nn.Module, ABC):
     """Networks with their data and losses. Calling it on a batch gives the weighted losses by name."""
 
-    longest_step: float | None = 2.0  # the gradient's norm is cut to this
+    longest_step: float | None = 2.0  # the gradient's norm is clipped to this
     validation_examples = 48
 
     @abstractmethod
@@ -52,7 +52,7 @@ class TrainingTask(nn.Module, ABC):
         return muon_and_adam(self)
 
     def rate(self, step: int, progress: float) -> float:
-        """The share of the learning rate. It is level until a long cool-down, so a run can be lengthened till then."""
+        """The share of the learning rate. It is constant until a long decay, so a run can be lengthened till then."""
         return min((step + 1) / 100, 1, (1 - progress) / 0.55)
 
     def reach(self, progress: float) -> None:

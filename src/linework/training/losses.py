@@ -1,4 +1,4 @@
-"""The adversarial game as two losses, so that one backward pass trains both players."""
+"""Losses that several tasks share. The GAN's are separate, so that one backward pass trains both networks."""
 
 import torch
 from torch import Tensor, nn
@@ -6,13 +6,13 @@ from torch.nn import functional
 
 
 def gan_losses(critic: nn.Module, real: Tensor, fake: Tensor, where: Tensor | None = None) -> tuple[Tensor, Tensor]:
-    """Cross-entropy losses: the drawer's, which moves only `fake`, and the critic's, which moves only the critic.
+    """Cross-entropy losses: the generator's, which trains only `fake`, and the critic's, which trains only it.
 
     where: (B, 1, H, W) in 0..1, the region whose patches count.
     """
 
-    def over_patches(doubt: Tensor) -> Tensor:
-        loss = functional.softplus(doubt.float())
+    def over_patches(logits: Tensor) -> Tensor:
+        loss = functional.softplus(logits.float())
         if where is None:
             return loss.mean()
         weight = functional.adaptive_avg_pool2d(where, (loss.shape[2], loss.shape[3]))

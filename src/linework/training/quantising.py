@@ -66,7 +66,7 @@ def _doubling(source: str, target: str, channels: int) -> Iterator[onnx.NodeProt
 
 
 def _without_resizes(graph: onnx.GraphProto) -> None:
-    """ONNX Runtime resizes bytes one at a time, which would take a quarter of the finder's time."""
+    """ONNX Runtime resizes bytes one at a time, which would take a quarter of the detector's time."""
     channels = {each.name: each.type.tensor_type.shape.dim[1:2] for each in graph.value_info}
     making = {node.output[0]: node for node in graph.node if node.output}
     using = {node.input[0]: node for node in graph.node if node.input}
@@ -138,7 +138,7 @@ def convolutions(graph: bytes) -> dict[str, tuple[np.ndarray, np.ndarray]]:
 
 
 def with_byte_weights(graph: bytes) -> bytes:
-    """ONNX Runtime turns the steps back into floats as it loads, so drawing is as fast and nearly as exact."""
+    """ONNX Runtime turns the int8 weights back into floats as it loads, so the graph is smaller but no faster."""
     model = onnx.load_from_string(graph)
     for stored in list(model.graph.initializer):
         if stored.data_type == onnx.TensorProto.FLOAT and len(stored.raw_data) >= 4 * LARGE_WEIGHT:

@@ -1,60 +1,73 @@
 """A whole run: prepare the material, train, export."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
+import safetensors.torch
 import torch
 from accelerate import Accelerator
 from torch import nn
 
 from linework.errors import LineworkError
+from linework.io.atomic import atomic
+from linework.models.dino import Dino
 from linework.models.perceptual import Lpips, Perceptual
-from linework.runtime.model import Device, Model
+from linework.runtime.model import Device, Model, set_threads
+from linework.style import stylefile
 from linework.style.style import Style
 from linework.training import export, run_folder
-from linework.training.config import Material, Ref2SketchSettings, Settings
+from linework.training.config import AnySettings, FaceHeadSettings, Material, Ref2SketchSettings, Schedule, Settings
 from linework.training.data.library import is_held_out, prepare
 from linework.training.data.pairs import Say, pairs_in, read_pairs
 from linework.training.loop import accelerator_for, fit
 from linework.training.synthesis.crops import SceneStream
 from linework.training.synthesis.scenes import Scenes
+from linework.training.tasks import face_head
+from linework.training.tasks.anchor import AnchorTask, outlined_paintings, snapshot_saver
 from linework.training.tasks.detector import DetectorTask
 from linework.training.tasks.ref2sketch import Ref2SketchTask, greys
 from linework.training.tasks.renderer import JointTask, RendererTask
 
+Results = dict[str, bytes]  # what a run makes, by file name
 
-def train(
-    material: Material, settings: Settings | Ref2SketchSettings, run: Path, say: Say, device: Device = "auto"
-) -> None:
-    """Leaves `model.style`, checkpoints, logs and preview sheets in `run`. Calling it again resumes."""
+
+def train(material: Material, settings: AnySettings, run: Path, say: Say, device: Device = "auto") -> None:
+    """Leaves the result, checkpoints, logs and preview sheets in `run`. Calling it again resumes."""
     accelerator = accelerator_for(device)
     say = say if accelerator.is_main_process else lambda _: None
     run_folder.check(run, asdict(material) | asdict(settings))
     accelerator.wait_for_everyone()
-    cv2.setNumThreads(torch.get_num_threads())
-    if isinstance(settings, Settings):
-        model = _traced(material, settings, run, accelerator, say)
-    else:
-        model = _ref2sketch(material, settings, run, accelerator, say)
+    set_threads(torch.get_num_threads())
+    results = _TRAINERS[type(settings)](material, settings, run, accelerator, say)
     if accelerator.is_main_process:
-        replace(Style.load("ink"), own_model=model).save(run / "model.style", overwrite=True)
-        say(f"wrote {run / 'model.style'}")
+        for name, content in results.items():
+            with atomic(run / name) as file:
+                file.write(content)
+            say(f"wrote {run / name}")
     accelerator.end_training()
 
 
-def _traced(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Model:
+def _as_style(model: Model) -> Results:
+    ink = Style.load("ink")
+    return {"model.style": stylefile.encode(ink.references, model, ink.scales_with_size)}
+
+
+def _traced(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Results:
+    material.allow_only("default", "line_art", "paintings", "portraits", "teacher", "outlined")
     start = Style.load(settings.start).model if settings.start else None
     if start and start.descriptor is not Model.shipped().descriptor:
         raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the default preset")
+    outlined = outlined_paintings(material.outlined, settings.finder.crop) if material.outlined else []
     with accelerator.main_process_first():
         training, validation = prepare(material, run / "sheets", say)
         run_folder.claim(run, asdict(material) | asdict(settings))
         # Fetched now, so that a missing download does not stop the run hours in.
         lpips = Lpips(accelerator.device) if settings.perceptual else None
-    seeded = ((training, (settings.seed, accelerator.process_index)), (validation, (0,)))
-    learned, watched = (SceneStream(Scenes(library), seed, settings.window) for library, seed in seeded)
+    seed = (settings.seed, accelerator.process_index)
+    learned = SceneStream(Scenes(training), seed, settings.window)
+    watched = SceneStream(Scenes(validation), (0,), settings.window)
     torch.manual_seed(settings.seed)
     detection = DetectorTask(learned, watched, settings.finder.crop)
     rendering = RendererTask(learned, watched, settings.pen.crop, detection, lpips)
@@ -62,18 +75,23 @@ def _traced(material: Material, settings: Settings, run: Path, accelerator: Acce
     networks |= {"encoder": rendering.encoder, "pen": rendering.renderer}
     if start:
         export.restore(start, networks)
-    fit(detection, settings.finder, accelerator, run / "finder.pt")
+    save_snapshot = snapshot_saver(detection, run / "snapshot.pt") if outlined and accelerator.is_main_process else None
+    fit(detection, settings.finder, accelerator, run / "finder.pt", report=save_snapshot)
     fit(rendering, settings.pen, accelerator, run / "pen.pt")
     joint = JointTask(detection, rendering, settings.finder.crop)
     fit(joint, replace(settings.finder, steps=settings.joint_steps), accelerator, run / "joint.pt")
-    scenes = (Scenes(training).draw(np.random.default_rng(seed)) for seed in range(max(10, settings.window // 6)))
+    if outlined:
+        say(f"anchoring the line detector on {len(outlined)} outlined paintings")
+        anchor = AnchorTask(joint, run / "snapshot.pt", outlined, seed)
+        fit(anchor, replace(settings.finder, steps=settings.anchor_steps), accelerator, run / "anchor.pt")
+    scenes = (Scenes(training).draw(np.random.default_rng(number)) for number in range(max(10, settings.window // 6)))
     pictures = [scene.layers[..., :3].copy() for scene in scenes]
-    return export.traced(networks, pictures)
+    return _as_style(export.traced(networks, pictures))
 
 
 def _ref2sketch(
     material: Material, settings: Ref2SketchSettings, run: Path, accelerator: Accelerator, say: Say
-) -> Model:
+) -> Results:
     if material != Material(material.pairs):
         raise LineworkError("the preset ref2sketch learns from pairs alone")
     files = [pair for folder in material.pairs for pair in pairs_in(folder, say)]
@@ -86,4 +104,30 @@ def _ref2sketch(
     torch.manual_seed(settings.seed)
     task = Ref2SketchTask(training, validation or training, settings, perceptual, accelerator.process_index)
     fit(task, settings.schedule(len(training), accelerator.num_processes), accelerator, run / "ref2sketch.pt")
-    return export.ref2sketch(task.generator)
+    return _as_style(export.ref2sketch(task.generator))
+
+
+def _face_head(
+    material: Material, settings: FaceHeadSettings, run: Path, accelerator: Accelerator, say: Say
+) -> Results:
+    """`material.pairs` are folders of studio portraits."""
+    material.allow_only("face-head", "paintings", "clips")
+    people = [person for folder in material.pairs for person in face_head.portraits_in(folder)]
+    if len(people) < 2 or not material.paintings:
+        raise LineworkError("the preset face-head needs portraits of two people or more, and --paintings")
+    backdrops = face_head.backdrops(material.paintings, material.clips)
+    with accelerator.main_process_first():
+        dino = Dino.load().to(accelerator.device)
+        run_folder.claim(run, asdict(material) | asdict(settings))
+    torch.manual_seed(settings.seed)
+    task = face_head.task_for(dino, people, backdrops, settings.composites, accelerator)
+    fit(task, Schedule(settings.steps, settings.batch, 0, settings.learning_rate), accelerator, run / "faces.pt")
+    weights = {name: weight.half().cpu() for name, weight in task.head.state_dict().items()}
+    return {"face_head.safetensors": safetensors.torch.save(weights)}
+
+
+_TRAINERS: dict[type, Callable[..., Results]] = {
+    Settings: _traced,
+    Ref2SketchSettings: _ref2sketch,
+    FaceHeadSettings: _face_head,
+}

@@ -9,23 +9,27 @@ from linework.errors import needing
 from linework.frontends.cli.messages import say
 from linework.runtime.inputs import Attention
 from linework.runtime.model import Device
-from linework.training.config import Material, preset_settings
+from linework.training.config import PRESETS, Material, preset_settings
 
 
 def train(
     pairs: Annotated[list[Path], Argument(metavar="PAIRS...", help="Folders that hold color/ and sketch/.")],
     output: Annotated[Path, Option("--output", "-o", help="The run's folder. The same command resumes it.")],
-    preset: Annotated[str, Option(help="default, smoke (tries the setup) or ref2sketch (the paper's).")] = "default",
+    preset: Annotated[str, Option(help=f"One of {', '.join(PRESETS)}; smoke tries the setup.")] = "default",
     start: Annotated[str | None, Option(help="A style whose model to train on from; ink is the shipped one.")] = None,
     finder_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     pen_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     joint_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
+    anchor_steps: Annotated[int | None, Option(min=1, help="In place of the preset's; needs --outlined.")] = None,
     line_art: Annotated[Path | None, Option(help="A folder of drawings without colour.")] = None,
     paintings: Annotated[Path | None, Option(help="A folder of colour pictures without drawings.")] = None,
     portraits: Annotated[Path | None, Option(help="Studio portraits with landmarks; needs --teacher.")] = None,
     teacher: Annotated[Path | None, Option(help="MTEED weights, to label paintings and portraits.")] = None,
+    outlined: Annotated[Path | None, Option(help="Paintings with dark outlines, for the anchor stage.")] = None,
+    clips: Annotated[Path | None, Option(help="face-head: a folder of MP4 files without people.")] = None,
+    composites: Annotated[int | None, Option(min=1, help="face-head: how many pictures to make; 2400.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="ref2sketch: passes over the pairs; 1500.")] = None,
-    steps: Annotated[int | None, Option(min=1, help="ref2sketch: in place of the epochs.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="ref2sketch and face-head: the length of the run.")] = None,
     batch: Annotated[int | None, Option(min=1, help="ref2sketch: examples per step and process; 4.")] = None,
     crop: Annotated[int | None, Option(help="ref2sketch: learn from crops of the 256 px pictures.")] = None,
     attention: Annotated[Attention | None, Option(help="ref2sketch: which CBAMs it has; all.")] = None,
@@ -37,8 +41,10 @@ def train(
     """Train a whole model. OUTPUT/model.style can then be given to -s."""
     paper = {"epochs": epochs, "steps": steps, "batch": batch, "crop": crop, "attention": attention, "sparse": sparse}
     lengths = {"finder_steps": finder_steps, "pen_steps": pen_steps, "joint_steps": joint_steps}
+    lengths |= {"anchor_steps": anchor_steps, "composites": composites}
+    material = Material(tuple(pairs), line_art, paintings, portraits, teacher, outlined, clips)
     settings = preset_settings(preset, perceptual=perceptual, seed=seed, start=start, **lengths, **paper)
     with needing("peers" if teacher else "train", "training"):
         from linework.training import run
 
-        run.train(Material(tuple(pairs), line_art, paintings, portraits, teacher), settings, output, say, device)
+        run.train(material, settings, output, say, device)

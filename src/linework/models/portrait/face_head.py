@@ -31,7 +31,7 @@ class FaceHead(nn.Module):
     @classmethod
     def shipped(cls, width: int) -> "FaceHead":
         if width != _WIDTH:
-            raise LineworkError(f"the face finder needs DINOv2-small, and this prior's width is {width}, not {_WIDTH}")
+            raise LineworkError(f"the face detector needs DINOv2-small; this prior's width is {width}, not {_WIDTH}")
         head = cls()
         head.load_state_dict(load((files(__package__) / "face_head.safetensors").read_bytes()))
         return head.requires_grad_(False)
@@ -39,7 +39,7 @@ class FaceHead(nn.Module):
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Each cell's vote, as VOTE_PLANES describes it, and the logits of REGIONS."""
         x, deepest = self.body(features), features[:, -len(self.typical) :].float()
-        # What was trained knows studio faces. Plain likeness to their mean also holds for a profile, and not for a cat.
+        # The head saw only frontal faces. Similarity to their mean is also high for a profile, and low for a cat.
         around = (deepest, functional.avg_pool2d(deepest, 3, 1, 1))
         likeness = [(functional.normalize(each) * self.typical[:, None, None]).sum(1, keepdim=True) for each in around]
         votes = torch.cat([self.votes(x).float(), *likeness], dim=1)

@@ -13,7 +13,7 @@ _LEAK = 0.2
 
 
 class Features(NamedTuple):
-    """What a prior knows of a face."""
+    """A prior's feature maps of one face."""
 
     start: Tensor
     levels: list[tuple[Tensor, Tensor]]  # each twice the side of the one before, and the last the picture's

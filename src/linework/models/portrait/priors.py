@@ -28,7 +28,7 @@ class Prior(nn.Module, ABC):
 
     @abstractmethod
     def encode(self, picture: Tensor) -> Tensor:
-        """The costly part."""
+        """Each picture's code. This is the costly step, so it runs once for each view."""
 
     @abstractmethod
     def forward(self, code: Tensor, picture: Tensor) -> Features: ...
@@ -39,7 +39,7 @@ class Prior(nn.Module, ABC):
 
 
 class DinoPrior(Prior):
-    """DINOv2 says what is where, on a coarse grid. The shipped finder's features give the finer levels."""
+    """DINOv2 says what is where, on a coarse grid. The line detector's features give the finer levels."""
 
     side, crop, views = PORTRAIT_SIDE, 192, 200
     context: Tensor
@@ -47,7 +47,7 @@ class DinoPrior(Prior):
     def __init__(
         self, dino: Dino, encoder: ContextEncoder, detector: LineDetector, thumbnails: Tensor, blind: bool
     ) -> None:
-        """`surveys` are of typical portraits. `blind` drops DINOv2, to measure what it adds."""
+        """`thumbnails` are of typical portraits. `blind` drops DINOv2, to measure what it adds."""
         super().__init__()
         self.dino, self._blind = dino, blind
         self.detector = detector
@@ -81,7 +81,7 @@ class DinoPrior(Prior):
 class StyleGanPrior(Prior):
     """As published: the photo is inverted, and only what the generator makes of it is seen."""
 
-    views = 0  # it knows aligned faces alone
+    views = 0  # the generator can make only aligned faces
     spreads: Tensor
 
     def __init__(self, synthesis: Synthesis, inversion_steps: int) -> None:
@@ -106,7 +106,8 @@ def invert(synthesis: Synthesis, picture: Tensor, lpips: Lpips, steps: int) -> T
     """(B, 3, side, side) in 0..255 to (B, rows, latent).
 
     There is no encoder to make a first guess. From the mean face one latent is fitted for all rows, which stays among
-    real faces; then the rows part, on a leash that keeps the result editable.
+    real faces; then each layer's latent may move, with a penalty on its distance from their mean, which keeps the
+    result editable.
     """
     target, side = picture.float() / 255, max(32, min(synthesis.side // 2, 256))
     shape = (len(picture), synthesis.rows, len(synthesis.latent_avg))

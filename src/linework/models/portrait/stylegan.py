@@ -1,4 +1,4 @@
-"""StyleGAN2's generator (Karras et al., 2020), with the parameter names of the checkpoints that people have."""
+"""StyleGAN2's generator (Karras et al., 2020), with the parameter names of rosinality's checkpoints."""
 
 import math
 from collections.abc import Mapping, Sequence

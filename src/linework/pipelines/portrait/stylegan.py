@@ -47,7 +47,7 @@ class StyleGanPipeline(PortraitPipeline):
 
 
 def stylegan_of(model: Model) -> tuple[StyleGanPrior, Sketcher, dict[str, Tensor]]:
-    """The way back, for a style that torch has to draw."""
+    """Rebuilds the torch networks from the weights that a style stores."""
     generator, weights, directions = (unpack_weights(model.tensors[name]) for name in model.descriptor.tensors)
     prior = StyleGanPrior(Synthesis.of(generator), round(model.config["inversion_steps"]))
     gated = any(".gate." in name for name in weights)

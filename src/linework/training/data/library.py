@@ -25,7 +25,7 @@ from linework.training.synthesis.sheet import Sheet, own_ink
 
 _HELD_OUT = 16  # one source in this many
 _EDITION = b"2"  # changes with what a sheet holds, so that a resumed run makes its stored sheets again
-_Recipe = tuple[str, bool, list[Path], Callable[[], Sheet]]  # shelf, whether held out, files, how to make the sheet
+_Recipe = tuple[str, bool, list[Path], Callable[[], Sheet]]  # group, whether held out, files, how to make the sheet
 
 
 @dataclass(frozen=True)
@@ -91,21 +91,21 @@ def prepare(material: Material, store: Path, say: Say) -> tuple[Library, Library
     """The training and validation libraries. Sheets already in `store` are not made again."""
     training, validation = Library(), Library()
     recipes = list(_recipes(material, say))
-    for shelf, held_out, files, make in track(recipes, "Preparing", console=Console(stderr=True), transient=True):
+    for group, held_out, files, make in track(recipes, "Preparing", console=Console(stderr=True), transient=True):
         digest = hashlib.sha256(b"".join([_EDITION, *(file.read_bytes() for file in files)])).hexdigest()
-        path = store / f"{shelf}-{digest[:24]}.npz"
+        path = store / f"{group}-{digest[:24]}.npz"
         if not path.exists():
             try:
                 sheet = make()
             except LineworkError as error:
-                if shelf != "pairs":
+                if group != "pairs":
                     raise
                 say(f"leaving out {error}")
                 continue
             with atomic(path) as file:
                 np.savez(file, **vars(sheet))
         with np.load(path) as arrays:
-            getattr(validation if held_out else training, shelf).append(Sheet(**arrays))
+            getattr(validation if held_out else training, group).append(Sheet(**arrays))
     if not training.pairs:
         raise LineworkError("none of the pairs can be used")
     return training, validation if validation.pairs else replace(validation, pairs=training.pairs)

@@ -8,11 +8,11 @@ import numpy as np
 
 from linework.imaging.resizing import resized
 
-_COARSE, _FINE = 224, 640  # the sizes at which the sketch is searched for, and then settled
+_COARSE, _FINE = 224, 640  # the sizes at which the sketch is searched for, and then refined
 _REACH = 0.08  # the furthest shift, as a share of the size
 _TURNS, _ZOOMS = (0, -1.5, 1.5, -3, 3), (1, 0.975, 1.025, 0.95, 1.05)
 _IN_PLACE = 0.6  # so high a correlation needs no search over turns and zooms
-_WORTH_MOVING = 1.12  # an artist's own liberties are no misplacement, so moving has to fit this much better
+_WORTH_MOVING = 1.12  # artists depart from the picture on purpose, so a move must fit this much better
 UNMOVED = np.eye(2, 3, dtype=np.float32)
 
 

@@ -83,7 +83,7 @@ def learn_portrait(settings: PortraitSettings, job: FineTuningConfig) -> Model:
     framing = framing_of(training, like_ffhq=bool(synthesis))
 
     prior: Prior
-    if synthesis:  # it learns on the very weights that the style will hold
+    if synthesis:  # train on the quantised weights that the style will store
         prior = StyleGanPrior(packing.as_stored(synthesis, settings), settings.inversion_steps)
     else:
         thumbnails = torch.from_numpy(np.stack([context_thumbnail(each.pair.colour) for each in training]))

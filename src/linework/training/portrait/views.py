@@ -36,7 +36,7 @@ class FaceDetector(nn.Module):
         return self._look(picture)[0][0]
 
     def look(self, picture: np.ndarray, accelerator: Accelerator) -> tuple[np.ndarray, np.ndarray]:
-        """Votes, and the odds of each region."""
+        """Votes, and the probability of each region."""
         with torch.no_grad(), accelerator.autocast():
             votes, regions = self._look(torch.tensor(picture, device=accelerator.device))
         return votes[0].cpu().numpy(), regions[0].sigmoid().permute(1, 2, 0).contiguous().cpu().numpy()

@@ -1,4 +1,4 @@
-"""Training crops for the finder. A batch depends only on the seed and the step, so a run resumes exactly."""
+"""Training crops for the line detector. A batch depends only on the seed and the step, so a run resumes exactly."""
 
 from functools import lru_cache
 
@@ -56,14 +56,14 @@ def any_detail(rng: Generator) -> float:
 
 
 def detector_example(rng: Generator, layers: np.ndarray, thumbnail: np.ndarray, detail: float) -> dict[str, np.ndarray]:
-    """picture (S, S, 3) uint8, survey, doubt, controls (2,), and target (3, S, S) uint8: lines, solids, own ink."""
+    """picture (S, S, 3) uint8, thumbnail, context_noise, controls (2,), target (3, S, S) uint8: lines, solids, ink."""
     fill = rng.random()
     probability, rank, ink, solid, solid_rank, darkness = np.ascontiguousarray(layers[..., 3:].transpose(2, 0, 1))
     dark = ((fill * 255 - darkness.astype(np.float32)) * 32 + 128).clip(0, 255).astype(np.uint8)
     return {
         "picture": recoloured(rng, np.ascontiguousarray(layers[..., :3])),
         "thumbnail": thumbnail,
-        "doubt": np.array(rng.uniform(0.3, 1) * (rng.random() < 0.1), np.float32),
+        "context_noise": np.array(rng.uniform(0.3, 1) * (rng.random() < 0.1), np.float32),
         "controls": np.array([detail, fill], np.float32),
         "target": np.stack(
             [probability * (rank <= detail * 255), np.maximum(solid * (solid_rank <= fill * 255), dark), ink]

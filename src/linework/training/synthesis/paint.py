@@ -47,7 +47,7 @@ def lit(picture: np.ndarray, gain: np.ndarray) -> np.ndarray:
 
 
 def brushwork(rng: Generator, shape: Shape) -> np.ndarray:
-    """(H, W) float32 about 0: dabs, washes or grain that an artist would not outline."""
+    """(H, W) float32 with a mean near 0: dabs, washes or grain that an artist would not outline."""
     kind = rng.integers(4)
     if kind == 0:
         return clouds(rng, shape, rng.uniform(20, 120)) + 0.4 * clouds(rng, shape, rng.uniform(4, 12))
@@ -88,7 +88,7 @@ def clutter(rng: Generator, shape: Shape) -> np.ndarray:
 
 
 def backdrop(rng: Generator, shape: Shape, paintings: list[np.ndarray], blur: float) -> np.ndarray:
-    """Something to stand behind a figure, and to go undrawn."""
+    """A background for a figure. It gets no strokes."""
     if rng.random() < 0.18:  # a cut-out figure
         return flat(np.full(3, 255), shape)
     if paintings and rng.random() < 0.65:

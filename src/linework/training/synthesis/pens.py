@@ -36,7 +36,7 @@ class PenStyle:
         )
 
     def ink(self, strokes: np.ndarray, paper_texture: np.ndarray) -> np.ndarray:
-        """Float32 ink of the size of `tooth`, the paper's grain."""
+        """Float32 ink of the size of the paper texture."""
         if not len(strokes):
             return np.zeros(paper_texture.shape, np.float32)
         weight = strokes[:, st.WIDTH] * strokes[:, st.TONE]

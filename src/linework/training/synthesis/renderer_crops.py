@@ -1,4 +1,4 @@
-"""Training crops for the pen: one scene's strokes in a random style, with a reference in that style."""
+"""Training crops for the renderer: one scene's strokes in a random style, with a reference in that style."""
 
 import cv2
 import numpy as np
@@ -24,10 +24,10 @@ def _strokes_at(scene: Scene, top: int, left: int, side: int, detail: float) -> 
     return st.within(st.moved(strokes, np.array([[1, 0, -left], [0, 1, -top]], np.float32)), (side, side), 6)
 
 
-def _unsure(rng: Generator, probability: np.ndarray) -> np.ndarray:
-    """Heat as the finder gives it: wide and uneven."""
+def _degraded(rng: Generator, probability: np.ndarray) -> np.ndarray:
+    """The probability map made wide and uneven, as the line detector gives it."""
     probability = cv2.GaussianBlur(probability, (0, 0), paint.log_uniform(rng, 0.3, 1.1))
-    if rng.random() < 0.6:  # with a tremor and stray marks, which the pen learns to iron out
+    if rng.random() < 0.6:  # jitter and stray marks, which the renderer learns to remove
         places = np.indices(probability.shape, np.float32)[::-1].transpose(1, 2, 0)
         tremor = paint.clouds(rng, probability.shape, 3, 2) * rng.uniform(0.15, 0.5)
         probability = cv2.remap(probability, places + tremor, None, cv2.INTER_LINEAR)
@@ -37,7 +37,7 @@ def _unsure(rng: Generator, probability: np.ndarray) -> np.ndarray:
 
 
 def renderer_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarray]:
-    """The finder's inputs, and: guide, tooth, reference and drawing, each (S, S), and the drawing's `measures`."""
+    """The detector's example, (S, S) centre lines, paper texture, reference and drawing, and its `measures`."""
     pen = None if rng.random() < _OWN_STYLE else PenStyle.random(rng)
     detail = any_detail(rng) if pen else rng.uniform(0.48, OWN_RANK)
     gamma = paint.log_uniform(rng, 0.7, 1.3)
@@ -49,17 +49,17 @@ def renderer_crop(scene: Scene, rng: Generator, side: int) -> dict[str, np.ndarr
 
     (top, left), (y, x) = corner(rng, scene, side, 0.8), corner(rng, scene, side, 1)
     grain = paper_texture(int(rng.integers(512)), int(rng.integers(512)), (side, side))
-    target = drawn(top, left, np.full_like(grain, 128))  # grain is laid on after the pen
+    target = drawn(top, left, np.full_like(grain, 128))  # grain is added after rendering
     reference = np.maximum(drawn(y, x, grain), scene.sheet.solid[y : y + side, x : x + side] / np.float32(255))
     measures = measure(target) or _UNMEASURED
-    # A reference by the same hand never measures quite the same. Told so, the pen keeps a line that already suits.
+    # Two drawings by one artist never measure the same. Noise here teaches the renderer to keep a near match.
     slack = 0.0 if pen or rng.random() < 0.25 else 1.0
     told = np.array([measures.width, measures.tone, measures.swell]) * np.exp(slack * rng.normal(0, (0.1, 0.12, 0.25)))
     flip = np.s_[:, :: rng.choice([-1, 1])]
     layers = scene.layers[top : top + side, left : left + side][flip]
     probability, rank = layers[..., 3], layers[..., 4]
     return detector_example(rng, layers, scene.thumbnail, detail) | {
-        "centre_lines": ridges.trace_ridges(_unsure(rng, probability * (rank <= detail * 255))),
+        "centre_lines": ridges.trace_ridges(_degraded(rng, probability * (rank <= detail * 255))),
         "paper_texture": grain,
         "reference": np.minimum(self_reference(rng, reference) / measures.darkness, 1),
         "drawing": np.minimum(target / measures.darkness, 1)[flip],

@@ -23,7 +23,7 @@ SHAPE = (416, 416)
 class Scene:
     sheet: Sheet
     thumbnail: np.ndarray
-    # (H, W, 9) uint8: red, green, blue, centre-line heat, its rank, own ink, own solids, their rank, rank of dark areas
+    # (H, W, 9) uint8: red, green, blue, centre-line map, its rank, own ink, own solids, their rank, rank of dark areas
     layers: np.ndarray
 
 
@@ -92,8 +92,8 @@ class Scenes:
             self._shapes: 0.09,
             self._lineless_shapes: 0.08,
             partial(shapes.ruled, shape=SHAPE): 0.025,
-            self._portrait: 0.31 * bool(library.portraits),
-            self._painting: 0.09 * bool(self._labelled),
+            self._portrait: 0.31 if library.portraits else 0,
+            self._painting: 0.09 if self._labelled else 0,
         }
 
     @cached_property
@@ -119,8 +119,8 @@ class Scenes:
 
     def _flats(self, rng: Generator) -> Sheet:
         kind = rng.random()
-        shelf = self._library.line_art if self._library.line_art and kind < 0.72 else self._library.pairs
-        sheet = _lettering(int(rng.integers(40))) if kind > 0.95 else shelf[rng.integers(len(shelf))]
+        sources = self._library.line_art if self._library.line_art and kind < 0.72 else self._library.pairs
+        sheet = _lettering(int(rng.integers(40))) if kind > 0.95 else sources[rng.integers(len(sources))]
         sheet = _framed(rng, sheet, _zoom(rng, sheet))
         return replace(sheet, picture=colouring.flats(rng, sheet))
 

@@ -1,4 +1,4 @@
-"""Teaches the finder where strokes and solid blacks belong."""
+"""Teaches the line detector where strokes and solid blacks belong."""
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ def _highest(plane: Tensor, side: int) -> Tensor:
 
 
 def _dips(probability: Tensor, true_lines: Tensor) -> Tensor:
-    """How far a true stroke's crest falls below its best nearby. A dip is a gap, through which a bucket fill leaks."""
+    """How far the probability on a true stroke falls below its maximum nearby. Such dips become gaps."""
     on_line = true_lines > 0.8
     ridge = probability * on_line
     return ((_highest(ridge.detach(), 13) * 0.8 - ridge).relu().square() * on_line).sum() / (on_line.sum() + 100)
@@ -30,7 +30,7 @@ def detection_losses(logits: Tensor, batch: Batch) -> dict[str, Tensor]:
     probability = lines.sigmoid()
     amount = (probability.square() + true_lines.square()).sum((1, 2)) + 40
     missed = (probability - true_lines).square().sum((1, 2)) / amount
-    # Own ink says how a stroke looks if there is one, so it hardly hedges on whether there is.
+    # The own-ink map should say how a stroke looks, not whether there is one, so bare paper counts for less.
     near = 0.2 + (true_ink * 6 + true_lines * 20).clamp(max=0.8)
     return {
         "lines": 3 * entropy(lines, true_lines),
@@ -53,8 +53,8 @@ class DetectorTask(TrainingTask):
     def find(self, batch: Batch) -> Tensor:
         picture = batch["picture"].permute(0, 3, 1, 2).float()
         picture_kind = self.context_encoder(batch["thumbnail"]).float()
-        # The survey can mistake a picture's kind, so the finder learns to trust what it sees over what it is told.
-        context = picture_kind.lerp(picture_kind.roll(1, 0).detach(), batch["doubt"].view(-1, 1, 1, 1))
+        # The context encoder can be wrong, so some crops get a code mixed with another picture's.
+        context = picture_kind.lerp(picture_kind.roll(1, 0).detach(), batch["context_noise"].view(-1, 1, 1, 1))
         return self.detector(picture, context, batch["controls"][..., None, None]).float()
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:

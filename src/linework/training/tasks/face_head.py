@@ -1,7 +1,9 @@
-"""Teaches the face head, on features that are worked out once."""
+"""Trains the face head, on DINOv2 features that are computed once."""
 
+from itertools import chain
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from accelerate import Accelerator
@@ -10,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from linework.imaging.resizing import resized, warped
-from linework.io.reading import read
+from linework.io.reading import pictures_in, read, walk
 from linework.models.dino import Dino
 from linework.models.portrait.face_head import REGION_CELLS, THIRDS, FaceHead
 from linework.pipelines.portrait.faces import CLOSE_UP, CLOSE_UP_UNITS, Face
@@ -22,19 +24,33 @@ from linework.training.synthesis.photos.composites import Portrait, composite
 
 Example = dict[str, np.ndarray]
 _CELLS = CLOSE_UP // GRID
+_HELD_OUT = 8  # people
+_FRAMES = 150  # at most, from each clip
 
 
 def portraits_in(folder: Path) -> list[list[Portrait]]:
     """Each person's photos, from `neutral/`, `smiling/` and `landmarks.json`."""
     people = []
     for name, marks in portraits.landmarks(folder).items():
-        neutral, smiling = (read(folder / mood / name).on() for mood in ("neutral", "smiling"))
-        people.append([Portrait(photo, *portraits.regions(photo, neutral, marks)) for photo in (neutral, smiling)])
+        if (folder / "neutral" / name).exists():
+            neutral, smiling = (read(folder / mood / name).on() for mood in ("neutral", "smiling"))
+            people.append([Portrait(photo, *portraits.regions(photo, neutral, marks)) for photo in (neutral, smiling)])
     return people
 
 
+def backdrops(paintings: Path, clips: Path | None) -> list[np.ndarray]:
+    """Paintings, and frames of MP4 files. A film of furry animals shows what is not a human face."""
+    pictures = [read(path).on() for path in pictures_in(paintings)]
+    for path in (path for path in walk(clips) if path.suffix.lower() == ".mp4") if clips else ():
+        film, frames = cv2.VideoCapture(str(path)), []
+        while (frame := film.read()[1]) is not None:
+            frames.append(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
+        pictures += frames[:: 1 + len(frames) // _FRAMES]
+    return pictures
+
+
 def true_votes(faces: list[Face]) -> np.ndarray:
-    """(TAUGHT, cells, cells), with odds in place of the logit."""
+    """(VOTE_PLANES, cells, cells), with a probability in place of the logit."""
     votes = np.zeros((VOTE_PLANES, _CELLS, _CELLS), np.float32)
     y, x = np.indices(votes.shape[1:]) * GRID + (GRID - 1) / 2
     for face in faces:
@@ -46,7 +62,7 @@ def true_votes(faces: list[Face]) -> np.ndarray:
     return votes
 
 
-def typical_face(dino: Dino, photos: list[Portrait]) -> Tensor:
+def _typical_face(dino: Dino, photos: list[Portrait]) -> Tensor:
     """For `FaceHead.typical`, from close-ups as they are and as if the faces were small."""
     middles, middle = [], slice(_CELLS // 2 - 2, _CELLS // 2 + 2)
     for index, portrait in enumerate(photos):
@@ -57,11 +73,11 @@ def typical_face(dino: Dino, photos: list[Portrait]) -> Tensor:
     return functional.normalize(torch.stack(middles).mean(0), dim=0)
 
 
-def examples(
+def _examples(
     dino: Dino, photos: list[Portrait], pictures: list[np.ndarray], seeds: range, accelerator: Accelerator
 ) -> list[Example]:
     made = []
-    for seed in track(seeds, "Gathering", transient=True):
+    for seed in track(seeds, "Compositing", transient=True):
         picture, masks, faces = composite(np.random.default_rng(seed), photos, pictures)
         with torch.no_grad(), accelerator.autocast():
             features = dino(torch.from_numpy(picture).to(accelerator.device).permute(2, 0, 1)[None].float(), THIRDS)
@@ -88,14 +104,29 @@ class FaceHeadTask(TrainingTask):
         entropy, probabilities = functional.binary_cross_entropy_with_logits, true[:, :1]
         share = probabilities / (probabilities.sum((2, 3), keepdim=True) + 3).sqrt()  # so that small faces count too
         return {
-            "odds": 10 * entropy(votes[:, :1], probabilities, 1 + 6 * share),
+            "face": 10 * entropy(votes[:, :1], probabilities, 1 + 6 * share),
             "place": ((votes[:, :VOTE_PLANES] - true)[:, 1:].abs() * share).sum() / (share.sum() + 1),
             "regions": 2 * entropy(regions, batch["masks"]),
         }
 
     def preview(self, batch: Batch) -> Tensor:
-        """The picture, and the true and found regions and odds."""
+        """The picture, and the true and found regions and face probabilities."""
         votes, regions = self.head(batch["features"].float())
         probabilities = (each[:, :1].expand(-1, 3, -1, -1) for each in (batch["votes"], votes.sigmoid()))
         large = (functional.interpolate(each, scale_factor=REGION_CELLS) for each in probabilities)
         return torch.cat([batch["picture"], batch["masks"], regions.sigmoid(), *large], dim=3)
+
+
+def task_for(
+    dino: Dino, people: list[list[Portrait]], pictures: list[np.ndarray], composites: int, accelerator: Accelerator
+) -> FaceHeadTask:
+    """The first few people appear only in the validation composites."""
+    held = min(_HELD_OUT, len(people) // 2)
+    seen, unseen, every_third = ([*chain(*some)] for some in (people[held:], people[:held], people[held::3]))
+    last = composites + min(composites, FaceHeadTask.validation_examples)
+    task = FaceHeadTask(
+        _examples(dino, seen, pictures, range(composites), accelerator),
+        _examples(dino, unseen, pictures, range(composites, last), accelerator),
+    )
+    task.head.typical.copy_(_typical_face(dino, every_third))
+    return task

@@ -1,4 +1,4 @@
-"""Teaches the shipped finder to make one artist's marks in place of the picture's own ink."""
+"""Fine-tunes the shipped line detector to make one artist's marks in place of the picture's own ink."""
 
 from dataclasses import dataclass
 
@@ -43,7 +43,7 @@ class FreehandTask(TrainingTask):
         """Each pair comes with the zoom at which to learn it."""
         super().__init__()
         self.context_encoder, self.detector = detector_from(Model.shipped())
-        self.context_encoder.requires_grad_(False)  # it sees each picture as one example, and would learn them by heart
+        self.context_encoder.requires_grad_(False)  # with one example for each picture, it would overfit
         self._pages = [[_page(*each) for each in pairs] for pairs in (training, validation)]
         self._crop, self._lpips, self._seed = crop, lpips, seed
 
@@ -58,7 +58,7 @@ class FreehandTask(TrainingTask):
         centre = (cell[::-1] + rng.uniform(-2, 3, 2)) * _CELL
         margin = np.minimum(side, page.layers.shape[1::-1]) / 2
         centre = centre.clip(margin, page.layers.shape[1::-1] - margin).round()
-        # Resampling softens strokes, so half of the crops keep the artist's very pixels.
+        # Resampling softens strokes, so half of the crops keep the artist's exact pixels.
         turn, zoom = (rng.normal(0, 12), np.exp(rng.normal(0, 0.13))) if rng.random() < 0.5 else (0, 1)
         affine = cv2.getRotationMatrix2D(tuple(centre), turn, zoom)
         affine[:, 2] += side // 2 - centre
@@ -80,7 +80,7 @@ class FreehandTask(TrainingTask):
         logits, truth = self._logits(batch), batch["ink"]
         ink = levels(logits.sigmoid())
         return {
-            "odds": 0.2 * functional.binary_cross_entropy_with_logits(logits, truth * 0.95 + 0.02),
+            "entropy": 0.2 * functional.binary_cross_entropy_with_logits(logits, truth * 0.95 + 0.02),
             "pixel": 0.5 * (ink - truth).abs().mean(),
             "tone": 0.1 * histogram_loss(ink, truth),
             "lpips": self._lpips(1 - stepped_back(ink), 1 - stepped_back(truth)).mean(),

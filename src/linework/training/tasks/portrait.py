@@ -37,7 +37,7 @@ def sketcher_for(prior: Prior, settings: PortraitSettings) -> Sketcher:
 
 class PortraitTask(TrainingTask):
     validation_examples = 8
-    longest_step = None  # one norm for both players would let the discriminators slow the sketcher
+    longest_step = None  # one gradient norm for both would let the discriminators slow the sketcher
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class PortraitTask(TrainingTask):
     def optimisers(self) -> list[torch.optim.Optimizer]:
         critics = muon_and_adam(self.critics) if self.critics else []
         for group in (group for optimiser in critics for group in optimiser.param_groups):
-            group.update(share=_CRITIC_RATE, momentum=0.5, betas=(0.5, 0.99))  # a long memory makes the game swing
+            group.update(share=_CRITIC_RATE, momentum=0.5, betas=(0.5, 0.99))  # high momentum makes a GAN oscillate
         return [*muon_and_adam(self.sketcher), *critics]
 
     def rate(self, step: int, progress: float) -> float:
@@ -96,7 +96,7 @@ class PortraitTask(TrainingTask):
         probabilities = logits.sigmoid()
         photo, _, truth, face, hair, features = (batch["layers"] / 255).split([3, 3, 1, 1, 1, 1], dim=1)
         ink = levels(probabilities)
-        # Clipped ink has no gradient, so the logits are kept within reach of the clip.
+        # Clipped ink has no gradient, so the logits are penalised for moving far past the clip.
         losses = {"reach": 0.01 * (logits.abs() - 3.5).relu().square().mean()}
         if self._first_stage and settings.has(Part.PIXEL):
             losses["pixel"] = _WEIGHTS["pixel"] * (probabilities - (truth * 0.9 + 0.05)).abs().mean()
@@ -128,7 +128,7 @@ class PortraitTask(TrainingTask):
 
 
 def _augmented(photo: Tensor, ink: Tensor, mask: Tensor, jitter: Tensor) -> Tensor:
-    """What a discriminator sees. A shift and a change of tone keep it from learning the few real drawings by heart."""
+    """What a discriminator sees. A shift and a change of tone keep it from memorising the few real drawings."""
     tone, down, right = jitter.tolist()
     seen = torch.cat([photo - 0.5, ink * 4 * (1 + 0.2 * tone)], dim=1) * mask
     return functional.pad(seen, (round(4 * right), -round(4 * right), round(4 * down), -round(4 * down)))

@@ -42,7 +42,7 @@ class Ref2SketchTask(TrainingTask):
         return [torch.optim.Adam(self.parameters(), betas=(0.5, 0.999), fused=True)]
 
     def rate(self, step: int, progress: float) -> float:
-        """Level for the first half, and then straight down."""
+        """Constant for the first half, then a linear decay to 0."""
         return min(1, 2 * (1 - progress))
 
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Teaches the pen to ink given strokes in the style of a reference: first alone, then together with the finder."""
+"""Teaches the renderer to ink given strokes in a reference's style: first alone, then with the line detector."""
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from linework.training.synthesis.crops import SceneStream
 from linework.training.synthesis.renderer_crops import renderer_crop
 from linework.training.tasks.detector import DetectorTask, detection_losses
 
-_STEPS_BACK = (1.8, 2.25, 3)  # a page is seen at several distances, so that no pattern can hide at one
+_REDUCTIONS = (1.8, 2.25, 3)  # LPIPS is taken at several scales, since one alone misses some patterns
 
 
 def _agree(found: np.ndarray, true: np.ndarray) -> bool:
@@ -22,7 +22,7 @@ def _agree(found: np.ndarray, true: np.ndarray) -> bool:
 
 
 class RendererTask(TrainingTask):
-    """The pen gets the finder's guide where that is nearly right, and else the true one: it never learns to hedge."""
+    """Uses the detector's centre lines if they are nearly right, else the true ones, so it never learns to blur."""
 
     validation_examples = 32
 
@@ -63,7 +63,7 @@ class RendererTask(TrainingTask):
             "weight": (functional.avg_pool2d(miss, 8, 4).abs() / amount).mean(),
         }
         if self._lpips:
-            side = max(32, round(raw.shape[-1] / _STEPS_BACK[int(batch["paper_texture"][0, 0, 0]) % len(_STEPS_BACK)]))
+            side = max(32, round(raw.shape[-1] / _REDUCTIONS[int(batch["paper_texture"][0, 0, 0]) % len(_REDUCTIONS)]))
             few = (each[: -(-len(each) * 5 // 8)].clamp(0, 1) for each in (raw, target))
             pages = (1 - functional.interpolate(each, side, mode="bicubic", antialias=True).clamp(0, 1) for each in few)
             losses["lpips"] = 6 * self._lpips(*pages).mean()
@@ -75,7 +75,7 @@ class RendererTask(TrainingTask):
         return self.rendering_losses(batch, logits)
 
     def preview(self, batch: Batch) -> Tensor:
-        """The picture, the guide, the reference, the drawing and the truth."""
+        """The picture, the centre lines, the reference, the drawing and the truth."""
         drawn = self._draw(batch, self._find(batch))[:, 0]
         inks = [batch["centre_lines"] / 255, batch["reference"], drawn, batch["drawing"]]
         papers = [1 - ink[:, None].expand(-1, 3, -1, -1) for ink in inks]
@@ -83,16 +83,16 @@ class RendererTask(TrainingTask):
 
 
 class JointTask(TrainingTask):
-    """The finished drawing's losses reach the finder too, through the picture's own ink."""
+    """The finished drawing's losses reach the line detector too, through the picture's own ink."""
 
     validation_examples = 32
 
     def __init__(self, detection: DetectorTask, rendering: RendererTask, crop: int) -> None:
         super().__init__()
-        self.detection, self.rendering, self._crop = detection, rendering, crop
+        self.detection, self.rendering, self.crop = detection, rendering, crop
 
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
-        return renderer_crop(*self.rendering.streams[validation].pick(number), self._crop)
+        return renderer_crop(*self.rendering.streams[validation].pick(number), self.crop)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         logits = self.detection.find(batch)

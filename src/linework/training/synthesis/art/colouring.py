@@ -95,7 +95,7 @@ def _contrast(strokes: np.ndarray, picture: np.ndarray) -> np.ndarray:
 
 
 def _hairlines(rng: Generator, sheet: Sheet) -> tuple[Sheet, np.ndarray]:
-    """The sheet with a fine pen, and how much of it shows: it is pale, and often lost between two colours."""
+    """The sheet redrawn in hairlines, and their opacity: they are pale, and often vanish between two colours."""
     shape, strokes = sheet.ink.shape, sheet.strokes.copy()
     strokes[:, st.WIDTH] = (strokes[:, st.WIDTH] / sheet.pen_width).clip(0.7, 1.5) * rng.uniform(1, 1.4)
     sheet = replace(sheet, strokes=strokes, ink=to_bytes(st.inked(strokes, shape)))
@@ -146,7 +146,7 @@ def without_outlines(rng: Generator, sheet: Sheet, scenery: bool = False) -> She
     marks = st.inked(strokes[contrast < 14], shape, softness=rng.uniform(1, 2.5))
     picture, shadow_edges = shaded(rng, picture, outlined=False)
     picture, black = _with_sheen(rng, picture, sheet.picture)
-    if scenery:  # but no painting, which is lineless art itself and would want lines
+    if scenery:  # paintings are not used as backdrops here, since they would need lines too
         cover = cv2.GaussianBlur(sheet.figure, (0, 0), 0.6) / np.float32(255)
         picture = paint.over(picture, cover, _scenery(rng, shape, []))
         shadow_edges, black = shadow_edges[st.under(shadow_edges, sheet.figure) > 0], black & sheet.figure

@@ -21,7 +21,7 @@ def _depth(mask: np.ndarray) -> np.ndarray:
 
 
 def _stroke_mask(ink: np.ndarray) -> np.ndarray:
-    """Cutting each stroke at half its own darkness keeps faint ones, and keeps neighbours apart."""
+    """Thresholds each stroke at half its own darkness, which keeps faint ones and separates neighbours."""
     ink = cv2.GaussianBlur(ink, (0, 0), 0.8)
     groove = cv2.morphologyEx(ink, cv2.MORPH_BLACKHAT, disc(2)) > 0.1
     stands_out = (ink > 0.75) | (ink > cv2.GaussianBlur(ink, (0, 0), 6) + 0.09)  # soft shading has no centre line

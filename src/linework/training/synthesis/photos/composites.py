@@ -1,4 +1,4 @@
-"""Studio sitters cut out and gathered in other surroundings, at any size and tilt, for the face finder."""
+"""Composites for the face detector: studio portraits cut out and placed on other pictures, at any size and tilt."""
 
 from dataclasses import dataclass
 
@@ -58,7 +58,7 @@ def _hidden(rng: Generator, picture: np.ndarray, face: Face, pictures: list[np.n
 
 
 def _places(rng: Generator) -> list[Face]:
-    """Far to near. Four gatherings in ten are close-ups, as the finder takes of its candidates."""
+    """Far to near. Four composites in ten are close-ups, like those that the detector takes of its candidates."""
     if rng.random() < 0.4:
         centre = CLOSE_UP / 2 * (1 + 1j) + complex(*rng.normal(0, 12, 2))
         return [Face(centre, 1j * CLOSE_UP / CLOSE_UP_UNITS * np.exp(complex(*rng.normal(0, 0.22, 2))))]

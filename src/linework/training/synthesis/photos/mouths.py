@@ -1,4 +1,4 @@
-"""Finds the lips of a smile, which have no landmarks, from the same sitter's lips at rest."""
+"""Finds the lips of a smile, which have no landmarks, from the same person's lips at rest."""
 
 import cv2
 import numpy as np

@@ -59,7 +59,7 @@ def _outline(mask: np.ndarray) -> np.ndarray:
 
 
 def _clear_of(strokes: np.ndarray, others: np.ndarray, shape: tuple[int, ...], gap: float) -> np.ndarray:
-    """The parts of the strokes that keep their distance from the others, less any crumbs that leaves."""
+    """The parts of the strokes that keep their distance from the others, without the fragments left over."""
     taken = cv2.dilate((st.probability_map(others, shape)[0] > 128).astype(np.uint8), disc(gap))
     clear = (st.probability_map(strokes[st.under(strokes, taken) == 0], shape)[0] > 100).astype(np.uint8)
     _, piece, stats, _ = cv2.connectedComponentsWithStats(clear)
@@ -72,7 +72,7 @@ def _chest(marks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _figure_mask(photo: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    """Where the sitter is, against a plain backdrop: (H, W) uint8."""
+    """Where the person is, against a plain backdrop: (H, W) uint8."""
     height, width = photo.shape[:2]
     y, x = np.mgrid[:height, :width].astype(np.float32) / height - 0.5
     terms = np.stack([x**i * y**j for i in range(5) for j in range(3)], axis=-1)
@@ -101,9 +101,9 @@ def _smooth_outline(mask: np.ndarray, width: float) -> np.ndarray:
 
 
 def _carried(marks: np.ndarray, neutral: np.ndarray, photo: np.ndarray) -> np.ndarray:
-    """Landmarks moved by optical flow to another photo of the same sitter."""
+    """Landmarks moved by optical flow to another photo of the same person."""
     a, b = (cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in (neutral, photo))
-    # Flow loses its way if the head has moved far, so the eyes and nose are matched first.
+    # Optical flow fails if the head has moved far, so the eyes and nose are matched first.
     left, top, width, height = cv2.boundingRect(marks[[71, 73, 80, 82, 55]])
     match = cv2.matchTemplate(b, a[top : top + height, left : left + width], cv2.TM_CCOEFF_NORMED)
     shift = np.subtract(cv2.minMaxLoc(match)[3], (left, top))
@@ -115,13 +115,13 @@ def _carried(marks: np.ndarray, neutral: np.ndarray, photo: np.ndarray) -> np.nd
 
 
 def landmarks(folder: Path) -> dict[str, np.ndarray]:
-    """Each sitter's (189, 2) points in `neutral/`, by file name."""
+    """Each person's (189, 2) points in `neutral/`, by file name."""
     points = json.loads((folder / "landmarks.json").read_bytes())["landmarks"]
     return {Path(name).name: np.array(marks, np.float32) for name, marks in points.items()}
 
 
 def regions(photo: np.ndarray, neutral: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, Face]:
-    """(H, W, 3) uint8 masks of the inner face, the whole sitter and the features; and where the face is."""
+    """(H, W, 3) uint8 masks of the inner face, the whole person and the features; and where the face is."""
     marks = marks if photo is neutral else _carried(marks, neutral, photo)
     parts = ([71, 73, 76, 22, 29, 18], [77, 79, 82, 27, 32, 23], [51, 62, 63, 55, 68, 67, 57], _MOUTH)
     features = np.any([_area(cv2.convexHull(marks[points])[:, 0], photo.shape, 6) for points in parts], axis=0)
@@ -181,7 +181,7 @@ def _features(photo: np.ndarray, marks: np.ndarray, at_rest: np.ndarray) -> tupl
 
 
 def portrait(photo: np.ndarray, neutral: np.ndarray, at_rest: np.ndarray, teacher: Teacher) -> Sheet:
-    """The landmarks `at_rest` belong to `neutral`. If `photo` is another picture of the sitter, it is a smile."""
+    """The landmarks `at_rest` belong to `neutral`. If `photo` is another picture of the person, it is a smile."""
     shape, grey = photo.shape[:2], cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
     marks = at_rest if photo is neutral else _carried(at_rest, neutral, photo)
     texture = cv2.blur(cv2.absdiff(grey, cv2.medianBlur(grey, 5)).astype(np.float32), (7, 7))
@@ -206,7 +206,7 @@ def portrait(photo: np.ndarray, neutral: np.ndarray, at_rest: np.ndarray, teache
     cheeks = (face > 0) & (abs(np.arange(shape[1]) - marks[55, 0]) > 0.7 * (marks[1, 0] - marks[0, 0]))
     contours[:, st.RANK] = 0.8 * contours[:, st.RANK] + 0.25 * st.under(contours, cheeks)  # mostly edges of shade
     grooves[:, st.RANK] = 0.2 + 0.5 * grooves[:, st.RANK]
-    # Inside hair the teacher wanders, so it keeps only the hair's edge.
+    # The teacher is unreliable inside hair, so only the hair's edge is kept.
     contours = contours[~st.under(contours, taken) & (st.under(contours, cv2.erode(hair, disc(4))) == 0)]
     grooves = grooves[~st.under(grooves, taken) & (st.under(grooves, cv2.dilate(hair, disc(3))) == 0)]
     for extra, gap in ((contours, 4), (strands(photo, cv2.erode(hair, disc(2)) > 0), 2), (grooves, 6)):

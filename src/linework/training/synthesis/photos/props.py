@@ -1,4 +1,4 @@
-"""What everyday sitters have and studio ones lack: loose hair, glasses, hats and collars, with exact strokes."""
+"""Adds what studio portraits lack: loose hair, glasses, hats and collars, with exact strokes."""
 
 from dataclasses import dataclass, replace
 
@@ -155,7 +155,7 @@ def _tress(rng: Generator, spine: np.ndarray, widths: np.ndarray, shape: tuple[i
             path = path_at(drift.clip(-0.95, 0.95))[part]
             partings.append(st.along(path, np.array([0.8, 1.5, 1.6, 1.5, 0.8]), depth, 0.62 - 0.45 * depth))
     grooves = np.concatenate(partings)
-    # A parting shows only here and there, and an artist draws through.
+    # A parting is visible only in places, but an artist draws it as one line.
     shade = cv2.GaussianBlur(st.inked(grooves, shape), (0, 0), rng.uniform(0.8, 1.8))
     light -= shade * (1 + 0.5 * paint.clouds(rng, shape, 14)).clip(0) * np.float32(rng.uniform(0.7, 2))
     grooves[:, st.TONE] = 0.9
@@ -165,7 +165,7 @@ def _tress(rng: Generator, spine: np.ndarray, widths: np.ndarray, shape: tuple[i
 
 
 def with_loose_hair(rng: Generator, sheet: Sheet, head: Head) -> Sheet:
-    """Tresses in the sitter's own colour, which fall from the crown round the face, or across the brow."""
+    """Tresses in the person's own colour, which fall from the crown round the face, or across the brow."""
     shape, unit = sheet.ink.shape, abs(head.across)
     colour = np.array(cv2.mean(sheet.picture, sheet.hair)[:3]) * rng.uniform(0.9, 1.25) + 4
     rows = (np.arange(shape[0]) - head.centre.imag) / unit

@@ -18,7 +18,7 @@ _DIRECTIONS = 12
 
 @cache
 def _fibres(shape: tuple[int, ...], thickness: float) -> np.ndarray:
-    """(_DIRECTIONS, H, W): noise of unit spread, combed across each direction of gradient."""
+    """(_DIRECTIONS, H, W): noise of unit spread, smoothed at right angles to each gradient direction."""
     noise = np.random.default_rng(0).standard_normal(shape, np.float32)
     y, x = np.mgrid[-12:13, -12:13].astype(np.float32)
     fields = []
@@ -74,7 +74,7 @@ def _with_stray_hairs(rng: Generator, picture: np.ndarray, sheet: Sheet) -> np.n
 
 
 def restyled(rng: Generator, photo: np.ndarray, hair: np.ndarray) -> np.ndarray:
-    """The sitter with other clothes, and other hair where the uint8 `hair` is dark."""
+    """The person with other clothes, and other hair where the uint8 `hair` is dark."""
     picture, hair = photo, cv2.blur(hair, (7, 7)) / np.float32(255)
     if rng.random() < 0.3:
         picture = _with_fair_hair(rng, picture, hair)
@@ -94,7 +94,7 @@ def relit(rng: Generator, picture: np.ndarray) -> np.ndarray:
 
 
 def textured(rng: Generator, painting: np.ndarray) -> np.ndarray:
-    """A painting made more like a photo or a render: some of its colours get grass, fur or leaves, to go undrawn."""
+    """A painting made more like a photo or a render: some of its colours get grass, fur or leaves, with no lines."""
     shape = painting.shape[:2]
     for _ in range(2):
         colour = painting[rng.integers(shape[0]), rng.integers(shape[1])]
@@ -118,7 +118,7 @@ def _turned(rng: Generator, sheet: Sheet, head: props.Head) -> Sheet:
 
 
 def _with_darker_skin(rng: Generator, sheet: Sheet) -> Sheet:
-    """Few sitters have skin as dark as hair, and it must never be inked solid."""
+    """Few people in the set have skin as dark as hair, and the detector must learn not to fill it."""
     red, green, blue = cv2.split(sheet.picture)
     skin = cv2.addWeighted(red, 16, cv2.max(green, blue), -16, -60) & sheet.figure & ~sheet.hair
     usual = np.array(cv2.mean(sheet.picture, skin)[:3]) + 1
@@ -134,11 +134,11 @@ def posed(rng: Generator, sheet: Sheet) -> Sheet:
     """A whole studio portrait with other hair and clothes, and in another pose."""
     if not (head := props.Head.of(sheet)):
         return sheet
-    # Strands that are labelled by the hair's flow are pressed into it a little, so that they can be found.
+    # Labelled strands are darkened a little in the photo, so that the detector has evidence for them.
     strands = sheet.strokes[(st.under(sheet.strokes, sheet.hair) > 0) & (sheet.strokes[:, st.RANK] < 0.5)]
     pressed = cv2.GaussianBlur(st.inked(strands, sheet.ink.shape), (0, 0), rng.uniform(0.8, 1.6))
     sheet = replace(sheet, picture=paint.lit(sheet.picture, np.exp(pressed * np.float32(-rng.uniform(0, 0.45)))))
-    # The backdrop shows between outlying hairs, where another must show instead.
+    # The studio backdrop shows between outlying hairs, and the new background must replace it there.
     rim = (sheet.hair | ~sheet.spared) & ~cv2.erode(sheet.figure, np.ones((17, 17), np.uint8))
     rim[round(head.centre.imag + 1.8 * abs(head.across)) :] = 0
     pale = cv2.addWeighted(sheet.picture[..., 2], 4, rim, 0, -520)
