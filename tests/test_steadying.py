@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import agreement, pair, scene
 
@@ -53,6 +53,16 @@ def test_a_faint_shape_that_fades_in_is_drawn_in_the_end(extractor):
     assert agreement(255 - inks(extractor, frames)[-1], 255 - inks(extractor, frames[-1:])[0]) > 0.95
 
 
+@pytest.mark.parametrize("end", ["black", "white", "another scene"])
+def test_a_fade_or_a_dissolve_leaves_no_ghost(extractor, end):
+    old = np.asarray(scene(), float)
+    new = np.asarray(pair(1, 320)[0]) if end == "another scene" else np.full_like(old, 255 * (end == "white"))
+    frames = [np.rint(new + (old - new) * left).astype(np.uint8) for left in (1, 0.6, 0.3, 0.12, 0.06, 0.02, 0, 0)]
+    (first, *_, last), (alone,) = inks(extractor, frames), inks(extractor, frames[-1:])
+    gone = (first > 127) & (cv2.dilate(alone, np.ones((7, 7), np.uint8)) < 55)
+    assert gone.sum() > 500 and (last[gone] > 100).mean() < 0.02
+
+
 @dataclass(frozen=True)
 class Red:
     plane: np.ndarray = field(metadata=PLANE)
@@ -74,6 +84,15 @@ def test_a_held_frame_is_not_drawn_again():
     for frame in noisy(scene(), 5, 2):
         steadier(frame)
     assert len(drawn) == 1
+
+
+@settings(max_examples=6)
+@given(st.integers(10, 60), st.integers(0, 60))
+def test_slow_change_adds_up(steps, end):
+    steadier, old = Steadier(lambda _: red_pipeline([])), np.asarray(scene(64), float)
+    for share in np.linspace(0, 1, steps):
+        ink = steadier(np.rint(old + (end - old) * share).astype(np.uint8))
+    assert np.abs(ink.astype(int) - end).mean() < 4
 
 
 def test_the_pipeline_is_chosen_once_for_each_shot_and_told_what_moved():

@@ -14,6 +14,7 @@ from linework.temporal.motion import Motion, thumbnail
 _MEMORY = 0.8  # the weight of earlier frames in a carried plane, where the motion is trusted
 _INK_MEMORY = 0.6  # the same for finished ink, which is lower because ink blurs as it is carried
 _DRAWN_GAIN = 0.08  # how much a line's probability rises where it was drawn, so that a borderline one does not blink
+_SUPPORT_GAIN, _UNSUPPORTED = 3, 16  # A carried value is at most this many times the new one, plus this many levels.
 
 
 @dataclass
@@ -38,8 +39,13 @@ def _calmed(before: np.ndarray, ink: np.ndarray, motion: Motion) -> np.ndarray:
     return cv2.copyTo(motion.mixed(old, ink, _INK_MEMORY), in_both, ink)
 
 
+def _supported(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Clamps a carried plane by the new one nearby. It can prop up a weak line, but not one that is gone."""
+    return cv2.min(old, cv2.convertScaleAbs(cv2.dilate(new, None), alpha=_SUPPORT_GAIN, beta=_UNSUPPORTED))
+
+
 def _carried(maps: Any, shot: _Shot, motion: Motion | None) -> dict[str, np.ndarray]:
-    """The planes that `maps` marks as carried, mixed with the shot's where the picture moved."""
+    """Returns the planes that `maps` marks as carried, blended with the shot's where the picture moved."""
     marked = [each for each in fields(maps) if each.metadata.get("carried") and getattr(maps, each.name) is not None]
     planes = {each.name: getattr(maps, each.name) for each in marked}
     for each in marked:
@@ -47,13 +53,13 @@ def _carried(maps: Any, shot: _Shot, motion: Motion | None) -> dict[str, np.ndar
             past = old
             if each.metadata.get("lines"):
                 past = cv2.add(old, cv2.multiply(old, cv2.resize(shot.ink, old.shape[::-1]), scale=_DRAWN_GAIN / 255))
-            mixed = motion.mixed(motion.pulled(past), planes[each.name], _MEMORY)
+            mixed = motion.mixed(_supported(motion.pulled(past), planes[each.name]), planes[each.name], _MEMORY)
             planes[each.name] = _patched(old, mixed, motion.moved)
     return planes
 
 
 def _drawn(colour: np.ndarray, shot: _Shot, motion: Motion | None) -> np.ndarray:
-    """Runs the stages on one frame, and updates the shot's planes. A frame without a face that it needs is blank."""
+    """Runs the stages on one frame and updates the shot's planes. For a portrait style, a faceless frame is blank."""
     pipeline = shot.pipeline
     try:
         analysis = pipeline.analyse(colour, History(motion.region, shot.context) if motion else None)
@@ -65,7 +71,7 @@ def _drawn(colour: np.ndarray, shot: _Shot, motion: Motion | None) -> np.ndarray
 
 
 class Steadier:
-    """Gives each (H, W, 3) uint8 frame's ink in turn. `choose` is asked once a shot, or a frame if not `steady`."""
+    """Returns the ink of each (H, W, 3) uint8 frame. `choose` is called for each shot, or frame if not `steady`."""
 
     def __init__(self, choose: Callable[[np.ndarray], AnyPipeline], steady: bool = True) -> None:
         self._choose, self._steady = choose, steady
