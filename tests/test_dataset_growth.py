@@ -2,8 +2,11 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tarfile
 import tempfile
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -154,6 +157,21 @@ def test_simultaneous_runs_take_turns(tmp_path):
         runs = list(pool.map(lambda name: build(tmp_path / name, tmp_path / "data"), "0012"))
     assert not any(outcome.error for run in runs for outcome in run) and len(rows_of(tmp_path / "data")) == 3
     assert_agreement(tmp_path / "data")
+
+
+def test_a_killed_runs_names_are_kept_for_it(command):
+    for number in range(30):
+        paint(f"x/{number:02}.png", number)
+    paint("y/00.png", 40)
+    with subprocess.Popen([sys.executable, "-m", "linework", "dataset", "x", "-o", "data"]) as process:
+        while process.poll() is None and not Path("data/images/00.png").exists():
+            time.sleep(0.005)
+        process.kill()
+    code, (notice, _) = command("dataset", "y", "-o", "data")
+    assert code == 0 and "their run was killed" in notice
+    assert command("dataset", "x", "-o", "data")[0] == 0 and len(rows_of("data")) == 31
+    assert not list(Path("data").rglob(".linework-*"))
+    assert_agreement("data")
 
 
 def test_a_change_of_code_costs_no_row(command, monkeypatch):

@@ -1,5 +1,6 @@
 """`linework dataset`."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -29,8 +30,8 @@ def dataset(
     """Draw each picture in several styles, as a Hugging Face image folder."""
     recipe = Recipe.of(styles, seed, references, reference or [], style, background, device)
     failed = done = 0
-    with open_build(pictures, output, recipe, shard_size, overwrite, say) as build:
-        for outcome in with_progress(build.run(ray), len(build.entries)):
+    with open_build(pictures, output, recipe, shard_size, overwrite, say) as build, closing(build.run(ray)) as outcomes:
+        for outcome in with_progress(outcomes, len(build.entries)):
             done += outcome.already_done
             if outcome.error:
                 failed += 1

@@ -1,6 +1,6 @@
 """One run that makes a data set or adds to it. Every refusal comes before the first change."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -54,7 +54,7 @@ class Build:
         self.entries = entries
         self.row_count = 0  # of the whole data set, once the run has finished
 
-    def run(self, ray: str | None = None) -> Iterator[Outcome]:
+    def run(self, ray: str | None = None) -> Generator[Outcome]:
         """One outcome for each entry, in order. The index and the shards are brought up to date at the end."""
         entries, out = self._state.entries, self._out
         with ExitStack() as stack:
