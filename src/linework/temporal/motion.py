@@ -10,7 +10,7 @@ from linework.imaging.resizing import resized, size_of
 _THUMBNAIL_SIDE = 480
 _LEAST_CHANGE, _QUIET, _MOST_NOISE = 3.0, 1.5, 7.0  # grey levels
 _DOUBT = np.interp(np.arange(256), (3, 10), (0, 255)).astype(np.uint8)
-_LEAST_DRIFT = 2.0  # grey levels by which a region's mean must change
+_LEAST_DRIFT = 1.3  # grey levels by which a region's mean must change
 _REGION = (25, 25)  # a window wide enough for noise to average out
 _MARGIN = 6  # thumbnail pixels around a change in which lines are drawn again
 _CAMERA = 0.3  # the share of the frame that must change for all of it to count as moving
@@ -27,11 +27,6 @@ def _largest_channel(image: np.ndarray) -> np.ndarray:
 
 def _difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return _largest_channel(cv2.blur(cv2.absdiff(a, b), (3, 3)))
-
-
-def _drift(a: np.ndarray, b: np.ndarray, window: tuple[int, int]) -> np.ndarray:
-    """The local mean of the signed change, as float32. Noise cancels in it, and a fade does not."""
-    return cv2.blur(cv2.subtract(b, a, dtype=cv2.CV_32F), window)
 
 
 def _gradient(image: np.ndarray) -> np.ndarray:
@@ -67,16 +62,13 @@ class Motion:
         return flow.calc(_grey(self._after), _grey(self._before), None)[:height, :width].copy()
 
     @cached_property
-    def _warped(self) -> np.ndarray:
-        return _pulled(self._before, self._flow)
-
-    @cached_property
     def _miss(self) -> np.ndarray:
-        return _difference(self._warped, self._after)
+        return _difference(_pulled(self._before, self._flow), self._after)
 
     @cached_property
     def _regional_drift(self) -> np.ndarray:
-        return _drift(self._before, self._after, _REGION)
+        """The local mean of the signed change, as float32. Noise cancels in it, and a fade does not."""
+        return cv2.blur(cv2.subtract(self._after, self._before, dtype=cv2.CV_32F), _REGION)
 
     @cached_property
     def _noise_level(self) -> float:
@@ -103,28 +95,13 @@ class Motion:
         return cv2.compare(loss, 1 + 2 * self._noise_level, cv2.CMP_GT)
 
     @cached_property
-    def _fading(self) -> np.ndarray:
-        """255 where the picture itself turns lighter, darker or another colour, however little, as in a dissolve.
-
-        The last steps of a fade are small, but they decide whether a line is there at all.
-        """
-        drift = _largest_channel(np.abs(_drift(self._warped, self._after, (5, 5))))
-        excess = drift - 0.12 * cv2.dilate(self._edges, None).astype(np.float32) - self._noise_level
-        return cv2.blur(cv2.dilate(cv2.compare(excess, 1.2, cv2.CMP_GT), np.ones((7, 7), np.uint8)), (3, 3))
-
-    @cached_property
-    def _trust(self) -> np.ndarray:
-        """255 where the earlier frame, warped, still stands for this one."""
-        return ~cv2.max(self._doubt, self._fading)
-
-    @cached_property
     def moved(self) -> np.ndarray:
         """255 around every change that noise does not explain, and else 0."""
         difference, noise = _difference(self._before, self._after), self._noise_level
         # Compression changes edges even in a held frame.
         change = cv2.addWeighted(difference, 1, self._edges, -0.06, 0)
         moved = cv2.compare(change, _LEAST_CHANGE + 2.2 * noise, cv2.CMP_GT)
-        drifted = cv2.compare(_largest_channel(np.abs(self._regional_drift)), _LEAST_DRIFT + noise / 4, cv2.CMP_GT)
+        drifted = cv2.compare(_largest_channel(np.abs(self._regional_drift)), _LEAST_DRIFT, cv2.CMP_GT)
         drifted = cv2.erode(drifted, np.ones(_REGION, np.uint8))  # The window spreads a small, strong change.
         moved = cv2.dilate(moved | drifted | self._vanished, np.ones((2 * _MARGIN + 1,) * 2, np.uint8))
         # When the camera moves, plain areas show no change but must move too.
@@ -149,5 +126,5 @@ class Motion:
 
     def mixed(self, pulled: np.ndarray, new: np.ndarray, memory: float) -> np.ndarray:
         """Blends a share `memory` of the warped uint8 plane into the new one, wherever the flow explains the change."""
-        share = cv2.resize(self._trust * np.float32(memory / 255), new.shape[1::-1])
+        share = cv2.resize(~self._doubt * np.float32(memory / 255), new.shape[1::-1])
         return cv2.blendLinear(pulled, new, share, 1 - share)
