@@ -119,6 +119,7 @@ def test_a_transparent_psds_merged_picture_is_composited_over_white(tmp_path):
 def test_writing_layers_takes_few_bytes_a_pixel(tmp_path, monkeypatch, format_):
     """At 174 megapixels, 3 GB is 17 bytes a pixel, of which the picture and its ink take 5."""
     monkeypatch.setattr("linework.io.layered.openraster._PIXELS_AT_ONCE", 1)
+    monkeypatch.setattr("linework.io.picture._BAND_PIXELS", 10**5)
     picture = read(scene(1500).convert("RGBA"))
     ink = np.zeros((1500, 1500), np.uint8)
     drawing = linework.Drawing(ink, picture, "transparent", WorkingInk(ink[:500, :500]))

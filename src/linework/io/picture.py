@@ -32,7 +32,7 @@ class Picture:
         if self.alpha is None:
             return self.colour
         whole = np.empty_like(self.colour)
-        for rows in _bands(*self.alpha.shape):
+        for rows in bands(*self.alpha.shape):
             sheet = Image.new("RGB", self.alpha[rows].shape[::-1], (paper,) * 3)
             sheet.paste(Image.fromarray(self.colour[rows]), mask=Image.fromarray(self.alpha[rows]))
             whole[rows] = np.asarray(sheet)
@@ -71,7 +71,7 @@ def from_image(image: Image.Image) -> Picture:
     to_srgb = _transform(profile, mode)
     colour = np.empty((image.height, image.width, 3), np.uint8)
     alpha = np.empty(colour.shape[:2], np.uint8) if image.has_transparency_data else None
-    for rows in _bands(image.height, image.width):
+    for rows in bands(image.height, image.width):
         band = image.crop((0, rows.start, image.width, rows.stop))
         if band.mode.startswith(("I", "F")):
             levels = np.asarray(band)
@@ -92,7 +92,7 @@ def eight_bit(levels: np.ndarray, black: float, white: float) -> np.ndarray:
     if levels.dtype == np.uint8 and (black, white) == (0, 255):
         return levels
     result = np.empty(levels.shape, np.uint8)
-    for rows in _bands(*levels.shape[:2]):
+    for rows in bands(*levels.shape[:2]):
         scaled = (levels[rows].astype(np.float32) - float(black)) * (255 / (white - black))
         result[rows] = np.rint(np.nan_to_num(scaled, copy=False)).clip(0, 255)
     return result
@@ -129,7 +129,7 @@ def _dpi(image: Image.Image) -> Dpi:
     return dots_per_inch(x, y, unit, exif.get(tags.Orientation, 1))
 
 
-def _bands(height: int, width: int) -> Iterator[slice]:
+def bands(height: int, width: int) -> Iterator[slice]:
     """Runs of rows. Converting one at a time spares a large picture several whole copies of itself."""
     step = max(1, _BAND_PIXELS // width)
     return (slice(top, min(top + step, height)) for top in range(0, height, step))

@@ -12,14 +12,15 @@ class Layer(NamedTuple):
     alpha: np.ndarray | None = None  # (H, W) uint8
     visible: bool = True
 
-    def planes(self) -> Iterator[np.ndarray]:
+    def planes(self, rows: slice = slice(None)) -> Iterator[np.ndarray]:
         """Red, green, blue and alpha. Colours under full transparency are cleared, so that they cannot leak."""
+        colour, alpha = self.colour[rows], None if self.alpha is None else self.alpha[rows]
         for index in range(3):
-            if self.colour.ndim == 2:
-                yield self.colour
+            if colour.ndim == 2:
+                yield colour
             else:
-                yield self.colour[..., index] if self.alpha is None else self.colour[..., index] * (self.alpha > 0)
-        yield flat(255, self.colour.shape[:2]) if self.alpha is None else self.alpha
+                yield colour[..., index] if alpha is None else colour[..., index] * (alpha > 0)
+        yield flat(255, colour.shape[:2]) if alpha is None else alpha
 
 
 def flat(level: int, shape: tuple[int, ...]) -> np.ndarray:

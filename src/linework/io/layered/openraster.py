@@ -16,7 +16,7 @@ from PIL import Image
 from linework.errors import LineworkError
 from linework.imaging.resizing import resized
 from linework.io.layered.layer import Layer
-from linework.io.picture import Dpi, Picture, from_image
+from linework.io.picture import Dpi, Picture, bands, from_image
 
 _THUMBNAIL_SIDE = 256
 _PIXELS_AT_ONCE = 10**8  # layers are encoded in parallel only up to this many, to bound memory
@@ -49,8 +49,8 @@ def write(file: BinaryIO, layers: Sequence[Layer], merged: Layer, dpi: Dpi, stam
 def _png(layer: Layer) -> bytes:
     """Always RGBA, since Krita opens a grey PNG as a layer that takes no colour."""
     pixels = np.empty((*layer.colour.shape[:2], 4), np.uint8)
-    for index, plane in enumerate(layer.planes()):
-        pixels[..., index] = plane
+    for rows in bands(*pixels.shape[:2]):
+        pixels[rows] = np.dstack(list(layer.planes(rows)))
     Image.fromarray(pixels).save(encoded := io.BytesIO(), "PNG", compress_type=zlib.Z_RLE)
     return encoded.getvalue()
 
