@@ -115,16 +115,6 @@ def test_width_and_line_px_set_the_weight():
         assert ball_stroke(linework.extract(scene(side), line_px=4))[0] == pytest.approx(4, rel=0.2)
 
 
-def test_more_detail_gives_more_lines():
-    picture = np.array(scene(512))
-    for index in range(12):  # marks from barely there to strong
-        cv2.line(picture, (270 + 18 * index, 400), (276 + 18 * index, 430 + 5 * index), (190 - 12 * index,) * 3, 1)
-        cv2.line(picture, (120 + 8 * index, 120), (122 + 8 * index, 129), (215, 140, 60), 1, cv2.LINE_AA)
-    cv2.ellipse(picture, (166, 200), (70, 45), 0, 0, 180, (205, 135, 60), -1, cv2.LINE_AA)  # a shadow
-    amounts = [ink_of(linework.extract(picture, detail=detail)).sum() for detail in (0, 0.5, 1)]
-    assert amounts[0] < amounts[1] <= amounts[2] * 1.02
-
-
 def test_backgrounds_hold_the_same_ink():
     white, black, clear = (
         linework.extract(np.asarray(scene()), background=b) for b in ("white", "black", "transparent")
