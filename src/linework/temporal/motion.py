@@ -8,6 +8,7 @@ import numpy as np
 from linework.imaging.resizing import resized, size_of
 
 _THUMBNAIL_SIDE = 480
+_LEAST_LENGTH = 10  # OpenCV 4 takes an array of a few pixels for a scalar.
 _LEAST_CHANGE, _QUIET, _MOST_NOISE = 3.0, 1.5, 7.0  # grey levels
 _DOUBT = np.interp(np.arange(256), (3, 10), (0, 255)).astype(np.uint8)
 _LEAST_DRIFT = 1.3  # grey levels by which a region's mean must change
@@ -18,7 +19,8 @@ _LEAST_SIDE = 32  # the smallest image that DIS optical flow accepts
 
 
 def thumbnail(colour: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(resized(colour, min(1, _THUMBNAIL_SIDE / size_of(colour.shape))), (3, 3), 0)
+    zoom = max(min(1, _THUMBNAIL_SIDE / size_of(colour.shape)), _LEAST_LENGTH / max(colour.shape[:2]))
+    return cv2.GaussianBlur(resized(colour, zoom), (3, 3), 0)
 
 
 def _largest_channel(image: np.ndarray) -> np.ndarray:
