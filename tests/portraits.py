@@ -34,10 +34,10 @@ def cartoon_faces(faces, shape, fence=()):
     return Image.fromarray(photo), Image.fromarray(lines)
 
 
-def portrait_pair(seed):
+def portrait_pair(seed, fenced=True):
     rng = np.random.default_rng(seed)
     face = Face(complex(*rng.uniform(90, 110, 2)), 45j * np.exp(complex(*rng.normal(0, 0.1, 2))))
-    return cartoon_faces([face], (200, 200), fence=rng.integers(20, size=2) + np.array([5, 165]))
+    return cartoon_faces([face], (200, 200), fence=rng.integers(20, size=2) + np.array([5, 165]) if fenced else ())
 
 
 def look_by_colour(self, picture):

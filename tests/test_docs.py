@@ -42,6 +42,7 @@ def files(command):
         cat.save(name)
     for name in ("samples/inks.png", "inks.png", "sketches/a.png", "a.png", "b.png"):
         inks.save(name)
+    Image.new("L", (96, 96), 255).save("mask.png")
     shutil.copy(ROOT / "tests/released/2-freehand.style", "mine.style")
     shutil.copy(ROOT / "tests/released/2-freehand.style", "faces.style")
     save_clip("clip.mp4", [numbered(0), numbered(1)], sound="aac")

@@ -1,6 +1,5 @@
 import cv2
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement, pair, sketch
@@ -31,7 +30,6 @@ def dashes(seed, levels):
     return cv2.GaussianBlur(ink, (0, 0), 0.7)
 
 
-@pytest.mark.xfail(strict=True, reason="a stroke with under 40% of the pen's ink is dropped, however long")
 @given(st.integers(0, 999), st.floats(0, 180))
 def test_faint_dashes_become_one_full_stroke_and_specks_go(seed, angle):
     ink = cv2.warpAffine(dashes(seed, (170, 200)) * 2, cv2.getRotationMatrix2D((80, 80), angle, 1), (160, 160)) // 3 * 2

@@ -41,7 +41,7 @@ def test_enlarging_keeps_a_strokes_width_and_tone(zoom, tone):
 
 def test_a_faint_crest_is_kept_only_as_part_of_a_sure_stroke():
     probability = np.zeros((60, 200), np.float32)
-    probability[15], probability[15, 80:110], probability[45, 80:90] = 520, 230, 230
+    probability[15], probability[15, 80:110], probability[45, 80:110] = 520, 190, 190
     centre_lines = ridges.trace_ridges(cv2.GaussianBlur(probability, (0, 0), 0.9).astype(np.uint8))
     assert (centre_lines[15] > 60).all() and not centre_lines[30:].any()
 

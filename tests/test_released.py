@@ -35,11 +35,11 @@ def test_a_style_of_references_keeps_its_look_with_new_weights(version):
 
 
 @pytest.mark.parametrize("version", [2, 3])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["traced", "freehand", "ref2sketch", "portrait", "stylegan"])
 def test_a_style_with_a_model_draws_as_it_did(kind, version, tmp_path):
     Style.load(RELEASED / f"{version}-{kind}.style").save(again := tmp_path / "again.style")
     picture, then = (
-        portrait_pair(0)[0] if "faces" in KINDS[kind].graphs else scene(),
+        portrait_pair(0, fenced=False)[0] if "faces" in KINDS[kind].graphs else scene(),
         Image.open(RELEASED / f"{version}-{kind}.png"),
     )
     now = extract(picture, style=RELEASED / f"{version}-{kind}.style")

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from pictures import agreement, pair, scene
 
 from linework.pipelines.stages import PLANE, Finished, History
+from linework.temporal.kinds import KindTracker
 from linework.temporal.steadying import Steadier
 
 
@@ -80,7 +82,7 @@ def red_pipeline(analysed):
 
 def test_a_held_frame_is_not_drawn_again():
     drawn = []
-    steadier = Steadier(lambda _: red_pipeline(drawn))
+    steadier = partial(Steadier(), red_pipeline(drawn))
     for frame in noisy(scene(), 5, 2):
         steadier(frame)
     assert len(drawn) == 1
@@ -89,19 +91,19 @@ def test_a_held_frame_is_not_drawn_again():
 @settings(max_examples=6)
 @given(st.integers(10, 60), st.integers(0, 60))
 def test_slow_change_adds_up(steps, end):
-    steadier, old = Steadier(lambda _: red_pipeline([])), np.asarray(scene(64), float)
+    steadier, old = partial(Steadier(), red_pipeline([])), np.asarray(scene(64), float)
     for share in np.linspace(0, 1, steps):
         ink = steadier(np.rint(old + (end - old) * share).astype(np.uint8))
     assert np.abs(ink.astype(int) - end).mean() < 4
 
 
-def test_the_pipeline_is_chosen_once_for_each_shot_and_told_what_moved():
-    chosen, regions = [], []
-    steadier = Steadier(lambda _: chosen.append(1) or red_pipeline(regions))
+def test_the_pipeline_is_told_what_moved_within_each_shot():
+    regions = []
+    steadier = partial(Steadier(), red_pipeline(regions))
     for x in (200, 204, 208):
         steadier(cv2.circle(np.array(scene()), (x, 280), 12, (200, 30, 30), -1))
     steadier(np.asarray(pair(1, 320)[0]))
-    assert len(chosen) == 2 and regions[0] is regions[3] is None
+    assert regions[0] is regions[3] is None
     assert regions[1] == pytest.approx((0.56, 0.81, 0.7, 0.94), abs=0.03)
 
 
@@ -119,3 +121,11 @@ def test_a_frames_context_stays_near_that_of_the_frame_before(extractor):
     before, own = (extractor.pipeline.analyse(np.asarray(each)).context for each in (pair(1, 320)[0], scene()))
     eased = extractor.pipeline.analyse(np.asarray(scene()), History((0, 0, 1, 1), before)).context
     assert 0 < np.abs(eased - before).sum() < 0.2 * np.abs(own - before).sum()
+
+
+def test_a_clip_keeps_its_kind_through_doubt_and_black_frames_but_not_through_a_plain_change():
+    frames = [np.asarray(pair(seed, 64)[0]) // (1 + seed % 2) for seed in range(4)]
+    frames.insert(2, np.zeros_like(frames[0]))
+    logits = iter([1, -2, -1, -5])
+    is_photo = KindTracker(lambda _: next(logits))
+    assert [is_photo(frame) for frame in frames for _ in range(2)] == [True] * 8 + [False] * 2

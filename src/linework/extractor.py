@@ -10,16 +10,18 @@ from typing import overload
 import numpy as np
 from PIL import Image
 
-from linework.controls import Background, Controls
+from linework.controls import Background, Controls, Kind
 from linework.drawing import Drawing
 from linework.io.reading import Picture, Source, read
 from linework.pipelines.cache import ImageCache
-from linework.pipelines.choosing import pipeline_for
-from linework.pipelines.stages import AnyPipeline, run_stages
+from linework.pipelines.choosing import pipelines_for
+from linework.pipelines.masking import check_fits, masked, read_mask
+from linework.pipelines.stages import AnyPipeline, Finished, run_stages
 from linework.runtime.digest import code_digest
 from linework.runtime.model import Device
 from linework.runtime.tiling import GRID
 from linework.style.style import Style
+from linework.temporal.kinds import KindTracker
 from linework.temporal.steadying import Steadier
 
 VERSION = "0.1.0"  # here, and not in the package's metadata, since ComfyUI runs a checkout that is not installed
@@ -37,12 +39,16 @@ class Extractor:
         detail: float = 0.5,
         fill: float = 0.5,
         background: Background = "white",
+        kind: Kind = "auto",
+        subject_only: bool = False,
+        mask: Source | None = None,
         device: Device = "auto",
         tile: int = 1280,
     ) -> None:
-        self.controls = Controls(width, line_px, detail, fill, background)
+        self.controls = Controls(width, line_px, detail, fill, background, kind, subject_only)
+        self.mask = None if mask is None else read_mask(mask)
         self.style = Style.choose(style, None)
-        self.pipeline = pipeline_for(self.style, self.controls, device, max(tile, 4 * GRID))
+        self.pipeline, self._photo = pipelines_for(self.style, self.controls, device, max(tile, 4 * GRID))
         self.style.model.load(device)
 
     @overload
@@ -54,24 +60,36 @@ class Extractor:
         drawing = self.draw(picture)
         return drawing.array() if isinstance(picture, np.ndarray) else drawing.image()
 
-    def pipeline_of(self, colour: np.ndarray) -> AnyPipeline:
-        """The pipeline that draws this picture, or the shot that starts with it."""
-        return self.pipeline
+    def _is_photo(self, colour: np.ndarray, cache: ImageCache | None) -> bool:
+        known, key = cache.is_photo if cache else {}, (self.style.own_model, self.controls.kind)
+        if key not in known:
+            known[key] = self._photo.logit(colour) > 0
+        return known[key]
+
+    def _drawing(self, picture: Picture, colour: np.ndarray, pipeline: AnyPipeline, finished: Finished) -> Drawing:
+        # The photo pipeline has left the background out itself, stroke by stroke.
+        if self.controls.subject_only and pipeline is not self._photo:
+            finished = masked(finished, self._photo.subject_of(colour))
+        if self.mask is not None:
+            check_fits(self.mask, colour.shape)
+            finished = masked(finished, self.mask)
+        return Drawing(finished.ink, picture, self.controls.background, finished.unfilled)
 
     def draw(self, picture: Source | Picture, cache: ImageCache | None = None) -> Drawing:
         """The drawing, to be saved in any format. Extractors that are given one cache share their work."""
         picture = picture if isinstance(picture, Picture) else read(picture)
         colour = cache.colour if cache else picture.to_draw()
-        pipeline = self.pipeline_of(colour)
+        pipeline = self._photo if self._is_photo(colour, cache) else self.pipeline
         finished = cache.run_stages(pipeline) if cache else run_stages(pipeline, colour)
-        return Drawing(finished.ink, picture, self.controls.background, finished.unfilled)
+        return self._drawing(picture, colour, pipeline, finished)
 
     def frames(self, pictures: Iterable[Source | Picture], steady: bool = True) -> Iterator[Drawing]:
         """The frames of a clip, one by one. For a portrait style, a frame without a face is blank."""
-        steadier = Steadier(self.pipeline_of, steady)
+        steadier, is_photo = Steadier(steady), KindTracker(self._photo.logit)
         for each in pictures:
             picture = each if isinstance(each, Picture) else read(each)
-            yield Drawing(steadier(picture.to_draw()), picture, self.controls.background)
+            pipeline = self._photo if is_photo(colour := picture.to_draw()) else self.pipeline
+            yield self._drawing(picture, colour, pipeline, Finished(steadier(pipeline, colour)))
 
     @cached_property
     def fingerprint(self) -> bytes:
@@ -81,6 +99,8 @@ class Extractor:
         digest = hashlib.sha256(code_digest() + repr((settings, shapes, self.style.scales_with_size)).encode())
         for reference in self.style.references:
             digest.update(reference.ink.tobytes())
+        if self.mask is not None:
+            digest.update(repr(self.mask.shape).encode() + self.mask.tobytes())
         if model := self.style.own_model:
             digest.update("".join(map(repr, model.config.items())).encode())
             for part in (*model.graphs.values(), *model.tensors.values()):

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from linework.controls import RANGES, Background, Controls
+from linework.controls import RANGES, Background, Controls, Kind
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.style.style import BUILT_IN, Style
@@ -91,6 +91,8 @@ class Linework:
                 "mask": ("MASK", {"tooltip": "1 where the image is transparent, or is to be left out."}),
                 "reference_mask": ("MASK", {"tooltip": "For a sketch on a transparent layer."}),
                 "steady": ("BOOLEAN", {"default": False, "tooltip": "The batch is the frames of a clip."}),
+                "kind": (list(get_args(Kind)), {"default": "auto", "tooltip": "How to read the image."}),
+                "subject_only": ("BOOLEAN", {"default": False, "tooltip": "Leave the background bare."}),
             },
         }
 
@@ -110,10 +112,12 @@ class Linework:
         mask: Tensor | None = None,
         reference_mask: Tensor | None = None,
         steady: bool = False,
+        kind: Kind = "auto",
+        subject_only: bool = False,
     ) -> tuple[Tensor, Tensor]:
         sketches = None if reference is None else list(_pictures(reference, reference_mask))
         chosen = Style.choose(_style(style, _saved_at(style)), sketches)
-        extractor = Extractor(chosen, width=width, detail=detail, fill=fill, background=background)
+        extractor = Extractor(chosen, **vars(Controls(width, None, detail, fill, background, kind, subject_only)))
         pictures = _pictures(image, mask)
         drawings = extractor.frames(pictures) if steady else map(extractor.draw, pictures)
         ink = torch.from_numpy(np.stack([next(drawings).ink for _ in _steps(len(image))])) / 255

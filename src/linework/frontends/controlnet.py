@@ -30,7 +30,7 @@ def _fitted(shape: tuple[int, ...], resolution: int) -> tuple[int, int]:
 
 class LineartDetector:
     def __init__(self, style: StyleName = None, reference: Sources = None, **controls: Any) -> None:
-        """`controls` are `width`, `line_px`, `detail` and `fill`, as `Extractor` takes them."""
+        """`controls` are keywords of `Extractor`, such as `detail` and `subject_only`."""
         self._style, self._controls = Style.choose(style, reference), controls
         self._device: Device = "auto"
         self._extractor(self._style, coarse=False)  # so that a bad control is refused now

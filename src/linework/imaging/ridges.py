@@ -17,7 +17,7 @@ _ECHO = 0.16  # a ridge below this share of its strongest neighbour is dropped
 _LOWEST_RIDGE, _LOWEST_PROBABILITY = 3, 16
 _UNSURE_TO_SURE = (88, 112)  # the mean probability of all ridges, which sets the next two
 _LEVEL = (24, 48)  # above which support counts
-_EVIDENCE = (800, 300)  # the support that a stroke needs in all
+_EVIDENCE = (800, 400)  # the support that a stroke needs in all
 _RAGGED = (130, 145)  # the mean sharpness of a picture's strokes, up to which any are redrawn
 _RAGGEDNESS = np.interp(np.arange(256), (90, 130), (255, 0))  # by the sharpest ridge nearby
 _LIGHT, _DARK, _WHISKER = 70, 55, 50  # grey levels of a light line and of its ground, and its least area
@@ -25,6 +25,7 @@ _TILE, _HALO = 1280, 48
 _INK_BLUR = 0.9
 # A stroke's strength is its ink as a share of the pen's.
 _FAINTEST_INK, _SURE_INK, _INK_EVIDENCE = 0.17, 0.4, 4.0
+_LONG_INK, _LONG_EVIDENCE = 0.24, 12.0  # a fainter stroke is kept too, if it is long enough
 
 
 def _smoothed_along_strokes(probability: np.ndarray) -> np.ndarray:
@@ -142,6 +143,7 @@ def inked_ridges(ink: np.ndarray, width: float, zoom: float) -> np.ndarray:
     band = ((cover > 0.2) & (strength > _FAINTEST_INK)).view(np.uint8)
     percent = cv2.convertScaleAbs(strength.clip(0, 1), alpha=100)
     kept = hysteresis(band, percent, 100 * _INK_EVIDENCE, round(100 * _SURE_INK))
+    kept |= hysteresis(band, percent, 100 * _LONG_EVIDENCE, round(100 * _LONG_INK))
     return cover * (cv2.dilate(kept, None) > 0) * (strength / _FAINTEST_INK / 1.5 - 0.45).clip(0, 1)
 
 

@@ -6,6 +6,8 @@ It uses only OpenCV, because importing scikit-image for its thinning would take 
 import cv2
 import numpy as np
 
+from linework.imaging.strokes.paths import nearest_pixels
+
 # A pixel's eight neighbours as the bits of a byte, anticlockwise from the right.
 _BITS = np.array([[8, 4, 2], [16, 0, 1], [32, 64, 128]], np.float32)
 _RING = np.arange(256)[:, None] >> np.arange(8) & 1 > 0
@@ -40,19 +42,13 @@ def thin(mask: np.ndarray, rounds: int) -> np.ndarray:
     return skeleton
 
 
-def _pixels(plane: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The plane's rows and columns that are nearest to complex places."""
-    x, y = (np.rint(part).astype(np.int32) for part in (places.real, places.imag))
-    return y.clip(0, plane.shape[0] - 1), x.clip(0, plane.shape[1] - 1)
-
-
 def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Points from each end straight on to a stroke just ahead, unless the probability between is too low."""
     headings = (tips - behind) / (abs(tips - behind) + 1e-6)
     rays = tips[:, None, None] + (headings[:, None] * _TURNS)[..., None] * np.arange(3, _REACH + 1)
     ends = np.zeros_like(skeleton)
-    ends[_pixels(ends, tips)] = 1
-    ahead = _pixels(probability, rays)
+    ends[nearest_pixels(tips, ends.shape)] = 1
+    ahead = nearest_pixels(rays, probability.shape)
     least = np.minimum.accumulate(probability[ahead], axis=2)
     met = (cv2.dilate(skeleton, None)[ahead] > 0) & (least >= _LEAST_TO_SIDE)
     met |= (cv2.dilate(ends, np.ones((4, 4), np.uint8))[ahead] > 0) & (least >= _LEAST_TO_END)
@@ -87,6 +83,6 @@ def redrawn(centre_lines: np.ndarray, probability: np.ndarray) -> np.ndarray:
     halfway = np.delete(points[1:] + points[:-1], stops[:-1] - 1) / 2
     bridges = _bridges(points[tips[is_long]], points[behind[is_long]], skeleton, probability)
     page = np.zeros((2 * centre_lines.shape[0], 2 * centre_lines.shape[1]), np.uint8)
-    page[_pixels(page, 2 * np.concatenate([points, halfway, bridges]))] = 255
+    page[nearest_pixels(2 * np.concatenate([points, halfway, bridges]), page.shape)] = 255
     fine = cv2.pyrDown(page)
     return cv2.divide(fine, cv2.max(cv2.dilate(fine, None), 40), scale=255)

@@ -90,7 +90,7 @@ def _starting_style(pairs: list[Pair]) -> Style:
 
 def _trial(style: Style, pairs: list[Pair], lpips: Lpips) -> Trial:
     extractor = Extractor(style)
-    drawings = [manageable(drawn_or_blank(extractor, read(pair.files[0]).on())) for pair in pairs]
+    drawings = [manageable(drawn_or_blank(extractor, read(pair.files[0]).to_draw())) for pair in pairs]
     distances = (lpips.to(page(255 - pair.ink), [page(ours)])[0] for ours, pair in zip(drawings, pairs, strict=True))
     return Trial(style, drawings, fmean(distances))
 

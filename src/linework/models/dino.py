@@ -69,7 +69,7 @@ class Dino(VisionTransformer):
         # Resizing is linear, so it is done to an identity matrix: ONNX Runtime is far slower at 384 planes.
         identity = torch.eye(self._side, device=x.device)[None, None]
         down, across = (functional.interpolate(identity, (n, self._side), mode="bicubic") for n in (rows, columns))
-        x = (x + down @ places @ across.mT).flatten(2).transpose(1, 2)
+        x = (x + down @ (places @ across.mT)).flatten(2).transpose(1, 2)
         x = torch.cat([(self.cls_token + self.pos_embed[:, :1]).expand(x.shape[0], -1, -1), x], dim=1)
         taps, third = [], len(self.blocks) // 3
         for number, block in enumerate(list(self.blocks)[: thirds * third], start=1):

@@ -22,6 +22,7 @@ class ImageCache:
     def __init__(self, colour: np.ndarray) -> None:
         self.colour = colour  # (H, W, 3) uint8
         self._results: dict[Hashable, Any] = {}  # the least recently used come first
+        self.is_photo: dict[Hashable, bool] = {}  # by the style's own model and the kind asked for
 
     def run_stages(self, pipeline: AnyPipeline) -> Finished:
         analysis_key, strokes_key = pipeline.cache_keys(self.colour.shape)

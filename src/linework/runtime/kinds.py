@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Kind:
-    pipeline: Literal["reference", "direct", "portrait"]
+    pipeline: Literal["reference", "photo", "direct", "portrait"]
     graphs: tuple[str, ...]
     optional_graphs: tuple[str, ...] = ()
     config: tuple[str, ...] = ()  # the positive numbers that its pipeline needs
@@ -27,6 +27,7 @@ _TRACED_GRAPHS = ("surveyor", "finder", "encoder", "pen")
 # "steering" its conditioning head, "encoder" the reference encoder, and "pen" the renderer.
 KINDS = {
     "traced": Kind("reference", _TRACED_GRAPHS, ("steering",), takes_references=True, takes_fill=True),
+    "photo": Kind("photo", ("parser", "faces", "quick_kind", "sure_kind"), takes_references=True, takes_fill=True),
     "freehand": Kind("direct", ("surveyor", "finder"), config=("size", "zoom"), firming_optional=True),
     "ref2sketch": Kind("direct", ("generator",), takes_references=True),
     "portrait": Kind("portrait", ("faces", "portrait"), config=_FRAMING, needs_face=True),

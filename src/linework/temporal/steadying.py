@@ -1,6 +1,5 @@
 """Draws a clip so that lines hold still where the picture does, and move with it where it moves."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -14,7 +13,7 @@ from linework.temporal.motion import Motion, thumbnail
 _MEMORY = 0.8  # the weight of earlier frames in a carried plane, where the motion is trusted
 _INK_MEMORY = 0.6  # the same for finished ink, which is lower because ink blurs as it is carried
 _DRAWN_GAIN = 0.08  # how much a line's probability rises where it was drawn, so that a borderline one does not blink
-_SUPPORT_GAIN, _UNSUPPORTED = 3, 16  # A carried value is at most this many times the new one, plus this many levels.
+_SUPPORT_GAIN, _UNSUPPORTED = 3, 8  # A carried value is at most this many times the new one, plus this many levels.
 
 
 @dataclass
@@ -71,15 +70,15 @@ def _drawn(colour: np.ndarray, shot: _Shot, motion: Motion | None) -> np.ndarray
 
 
 class Steadier:
-    """Returns the ink of each (H, W, 3) uint8 frame. `choose` is called for each shot, or frame if not `steady`."""
+    """Returns the ink of each (H, W, 3) uint8 frame. A change of pipeline is a cut."""
 
-    def __init__(self, choose: Callable[[np.ndarray], AnyPipeline], steady: bool = True) -> None:
-        self._choose, self._steady = choose, steady
+    def __init__(self, steady: bool = True) -> None:
+        self._steady = steady
         self._shot: _Shot | None = None
 
-    def __call__(self, colour: np.ndarray) -> np.ndarray:
+    def __call__(self, pipeline: AnyPipeline, colour: np.ndarray) -> np.ndarray:
         seen, shot = thumbnail(colour), self._shot
-        if self._steady and shot and shot.ink.shape == colour.shape[:2]:
+        if self._steady and shot and shot.pipeline is pipeline and shot.ink.shape == colour.shape[:2]:
             motion = Motion(shot.anchor, seen)
             if not (moved := motion.moved).any():
                 return shot.ink
@@ -87,6 +86,6 @@ class Steadier:
                 ink = _calmed(shot.ink, _drawn(colour, shot, motion), motion)
                 shot.ink, shot.anchor = _patched(shot.ink, ink, moved), _patched(shot.anchor, seen, moved)
                 return shot.ink
-        shot = self._shot = _Shot(self._choose(colour), seen, np.empty(0))
+        shot = self._shot = _Shot(pipeline, seen, np.empty(0))
         shot.ink = _drawn(colour, shot, None)
         return shot.ink

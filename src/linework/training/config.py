@@ -16,7 +16,11 @@ class Material:
     portraits: Path | None = None  # neutral/, smiling/ and landmarks.json; needs the teacher
     teacher: Path | None = None  # MTEED weights
     outlined: Path | None = None  # paintings for the anchor stage, of which those with dark outlines are used
-    clips: Path | None = None  # videos without people, whose frames are backdrops for the face head
+    clips: Path | None = None  # rendered videos without people: backdrops for the face head, and examples of renders
+    art: Path | None = None  # drawn art, for the photo preset to tell from photos
+    points: Path | None = None  # a CSV file that gives the class of some points on the photos
+    labelled: Path | None = None  # a text file that names the photos to label with SAM, if not all
+    regions: Path | None = None  # SAM's regions for some of them, made earlier
 
     def allow_only(self, preset: str, *names: str) -> None:
         """Refuses material that the preset would ignore."""
@@ -80,7 +84,15 @@ class FaceHeadSettings:
     seed: int = 0
 
 
-AnySettings = Settings | Ref2SketchSettings | FaceHeadSettings
+@dataclass(frozen=True)
+class PhotoSettings:
+    parser: Schedule = Schedule(4_600, 8, 192, 1.5e-3)
+    faces: Schedule = Schedule(3_000, 8, 160, 1e-3)
+    kind: Schedule = Schedule(1_500, 48, 0, 2e-3)
+    seed: int = 0
+
+
+AnySettings = Settings | Ref2SketchSettings | FaceHeadSettings | PhotoSettings
 PRESETS: dict[str, AnySettings] = {
     "default": Settings(finder=Schedule(52_000, 8, 144, 2e-3), pen=Schedule(13_000, 8, 96, 2e-3), joint_steps=4_000),
     "smoke": Settings(
@@ -88,6 +100,7 @@ PRESETS: dict[str, AnySettings] = {
     ),
     "ref2sketch": Ref2SketchSettings(),
     "face-head": FaceHeadSettings(),
+    "photo": PhotoSettings(),
 }
 
 
@@ -97,7 +110,7 @@ def preset_settings(name: str, **overrides: Any) -> AnySettings:
         raise LineworkError(f"no preset named {name!r}; choose from {', '.join(PRESETS)}")
     preset = PRESETS[name]
     given = {key: value for key, value in overrides.items() if value is not None}
-    for stage in ("finder", "pen") if isinstance(preset, Settings) else ():
+    for stage in (name for name, value in vars(preset).items() if isinstance(value, Schedule)):
         if steps := given.pop(f"{stage}_steps", None):
             given[stage] = replace(getattr(preset, stage), steps=steps)
     if foreign := sorted(given.keys() - {field.name for field in fields(preset)}):

@@ -18,10 +18,20 @@ from linework.runtime.model import Device, Model, set_threads
 from linework.style import stylefile
 from linework.style.style import Style
 from linework.training import export, run_folder
-from linework.training.config import AnySettings, FaceHeadSettings, Material, Ref2SketchSettings, Schedule, Settings
+from linework.training.config import (
+    AnySettings,
+    FaceHeadSettings,
+    Material,
+    PhotoSettings,
+    Ref2SketchSettings,
+    Schedule,
+    Settings,
+)
 from linework.training.data.library import is_held_out, prepare
 from linework.training.data.pairs import Say, pairs_in, read_pairs
 from linework.training.loop import accelerator_for, fit
+from linework.training.photo import export as photo_export
+from linework.training.photo.run import train_photo
 from linework.training.synthesis.crops import SceneStream
 from linework.training.synthesis.scenes import Scenes
 from linework.training.tasks import face_head
@@ -126,8 +136,19 @@ def _face_head(
     return {"face_head.safetensors": safetensors.torch.save(weights)}
 
 
+def _photo(material: Material, settings: PhotoSettings, run: Path, accelerator: Accelerator, say: Say) -> Results:
+    material.allow_only("photo", "art", "paintings", "line_art", "portraits", "clips", "points", "labelled", "regions")
+    if not (material.art or material.paintings or material.line_art):
+        raise LineworkError("the preset photo needs --art, to learn to tell it from photos")
+    with accelerator.main_process_first():
+        backbone = photo_export.backbone(Dino.load())
+        run_folder.claim(run, asdict(material) | asdict(settings))
+    return _as_style(train_photo(material, settings, run, accelerator)) | {"dinov2.onnx": backbone}
+
+
 _TRAINERS: dict[type, Callable[..., Results]] = {
     Settings: _traced,
     Ref2SketchSettings: _ref2sketch,
     FaceHeadSettings: _face_head,
+    PhotoSettings: _photo,
 }

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from linework.frontends.cli.messages import complain, say, with_progress
-from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, References
+from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, PictureKind, References, SubjectOnly
 from linework.jobs.dataset.building import open_build
 from linework.jobs.dataset.recipe import Recipe
 
@@ -20,6 +20,8 @@ def dataset(
     references: Annotated[Path | None, Option(help="Take the styles from the sketches in this folder.")] = None,
     reference: References = None,
     style: Annotated[str | None, Option("--style", "-s", help="Imitate this built-in style or .style file.")] = None,
+    kind: PictureKind = "auto",
+    subject_only: SubjectOnly = False,
     background: Paper = "white",
     seed: Annotated[int, Option(min=0)] = 0,
     shard_size: Annotated[int | None, Option(min=1, help="Also pack WebDataset shards of this many rows.")] = None,
@@ -28,7 +30,7 @@ def dataset(
     device: DrawingDevice = "auto",
 ) -> None:
     """Draw each picture in several styles, as a Hugging Face image folder."""
-    recipe = Recipe.of(styles, seed, references, reference or [], style, background, device)
+    recipe = Recipe.of(styles, seed, references, reference or [], style, background, device, kind, subject_only)
     failed = done = 0
     with open_build(pictures, output, recipe, shard_size, overwrite, say) as build, closing(build.run(ray)) as outcomes:
         for outcome in with_progress(outcomes, len(build.entries)):

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from linework.controls import Controls, Svg
 from linework.extractor import Extractor
 from linework.frontends.cli.messages import complain, say, with_progress
-from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, References
+from linework.frontends.cli.options import DrawingDevice, Overwrite, Paper, PictureKind, References, SubjectOnly
 from linework.jobs import batch, planning
 from linework.style.style import Style, style_path
 
@@ -23,6 +23,9 @@ def extract(
     line_px: Annotated[float | None, Option(help="Line weight in pixels, in place of --width.")] = None,
     detail: Annotated[float, Option(help="How many lines, 0 to 1.")] = 0.5,
     fill: Annotated[float, Option(help="Solid blacks: 0 none, 0.5 the style's, 1 every dark area.")] = 0.5,
+    kind: PictureKind = "auto",
+    subject_only: SubjectOnly = False,
+    mask: Annotated[Path | None, Option(help="Draw only where this picture is white.")] = None,
     background: Paper = "white",
     format_: Annotated[
         str | None, Option("--format", help="png, jpg, webp, tiff, svg, psd or ora; mp4, mov, mkv, webm or gif.")
@@ -35,10 +38,11 @@ def extract(
     device: DrawingDevice = "auto",
 ) -> None:
     """Draw pictures and videos as line art."""
-    protected = [*(reference or []), *([style_path(style)] if style else [])]
+    protected = [*(reference or []), *([style_path(style)] if style else []), *([mask] if mask else [])]
     plan = planning.plan(inputs, output, format_, protected, frames)
     chosen = Style.choose(style, reference or None)
-    extractor = Extractor(chosen, device=device, **vars(Controls(width, line_px, detail, fill, background)))
+    controls = Controls(width, line_px, detail, fill, background, kind, subject_only)
+    extractor = Extractor(chosen, mask=mask, device=device, **vars(controls))
     outcomes = batch.run(plan, extractor, batch.Options(overwrite, svg, steady, fps), with_progress)
     for notice in plan.notices:
         say(notice)

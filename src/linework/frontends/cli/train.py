@@ -13,7 +13,7 @@ from linework.training.config import PRESETS, Material, preset_settings
 
 
 def train(
-    pairs: Annotated[list[Path], Argument(metavar="PAIRS...", help="Folders that hold color/ and sketch/.")],
+    pairs: Annotated[list[Path], Argument(metavar="PAIRS...", help="Folders of color/ and sketch/, or of photos.")],
     output: Annotated[Path, Option("--output", "-o", help="The run's folder. The same command resumes it.")],
     preset: Annotated[str, Option(help=f"One of {', '.join(PRESETS)}; smoke tries the setup.")] = "default",
     start: Annotated[str | None, Option(help="A style whose model to train on from; ink is the shipped one.")] = None,
@@ -26,7 +26,14 @@ def train(
     portraits: Annotated[Path | None, Option(help="Studio portraits with landmarks; needs --teacher.")] = None,
     teacher: Annotated[Path | None, Option(help="MTEED weights, to label paintings and portraits.")] = None,
     outlined: Annotated[Path | None, Option(help="Paintings with dark outlines, for the anchor stage.")] = None,
-    clips: Annotated[Path | None, Option(help="face-head: a folder of MP4 files without people.")] = None,
+    clips: Annotated[Path | None, Option(help="face-head and photo: rendered MP4 files without people.")] = None,
+    art: Annotated[Path | None, Option(help="photo: a folder of drawn art, to tell from photos.")] = None,
+    points: Annotated[Path | None, Option(help="photo: a CSV file of labelled points on the photos.")] = None,
+    labelled: Annotated[Path | None, Option(help="photo: a list of the photos to label; all if none.")] = None,
+    regions: Annotated[Path | None, Option(help="photo: a folder of SAM's regions, made earlier.")] = None,
+    parser_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
+    faces_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
+    kind_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
     composites: Annotated[int | None, Option(min=1, help="face-head: how many pictures to make; 2400.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="ref2sketch: passes over the pairs; 1500.")] = None,
     steps: Annotated[int | None, Option(min=1, help="ref2sketch and face-head: the length of the run.")] = None,
@@ -42,9 +49,11 @@ def train(
     paper = {"epochs": epochs, "steps": steps, "batch": batch, "crop": crop, "attention": attention, "sparse": sparse}
     lengths = {"finder_steps": finder_steps, "pen_steps": pen_steps, "joint_steps": joint_steps}
     lengths |= {"anchor_steps": anchor_steps, "composites": composites}
-    material = Material(tuple(pairs), line_art, paintings, portraits, teacher, outlined, clips)
+    lengths |= {"parser_steps": parser_steps, "faces_steps": faces_steps, "kind_steps": kind_steps}
+    for_photos = (art, points, labelled, regions)
+    material = Material(tuple(pairs), line_art, paintings, portraits, teacher, outlined, clips, *for_photos)
     settings = preset_settings(preset, perceptual=perceptual, seed=seed, start=start, **lengths, **paper)
-    with needing("peers" if teacher else "train", "training"):
+    with needing("peers" if teacher or preset == "photo" else "train", "training"):
         from linework.training import run
 
         run.train(material, settings, output, say, device)

@@ -4,10 +4,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import gradio as gr
 
+from linework.controls import Kind
 from linework.errors import LineworkError, cause
 from linework.frontends.studio.learning import learning
 from linework.frontends.studio.workspace import FORMATS, SAMPLES, Choice, Workspace, command
@@ -76,6 +77,9 @@ class Page:
             self._background = gr.Dropdown(backgrounds, label="Background", filterable=False, min_width=120)
             self._format = gr.Dropdown(list(FORMATS), label="Format", filterable=False, min_width=120)
         with gr.Row():
+            self._kind = gr.Dropdown(list(get_args(Kind)), label="Kind", filterable=False, min_width=120)
+            self._subject_only = gr.Checkbox(label="Subject only", min_width=120)
+        with gr.Row():
             self._download = gr.Button("Download", variant="primary", min_width=90)
             self._save = gr.Button("Save style", min_width=90)
             self._sample = gr.Button("Sample sketch", min_width=90)
@@ -95,7 +99,8 @@ class Page:
             self._progress = gr.Slider(0, 100, 0, step=1, label="Progress, %", interactive=False, elem_id="progress")
 
     def _wire(self) -> None:
-        settings = [self._choice, self._width, self._detail, self._fill, self._background, self._format]
+        settings = [self._choice, self._width, self._detail, self._fill, self._background]
+        settings += [self._kind, self._subject_only, self._format]
         shown = [self._preview, self._command, self._message]
         chosen = [self._choice, self._fill, self._styles, *shown]
         quick: dict[str, Any] = {"queue": False, "show_progress": "hidden", "api_visibility": "private"}

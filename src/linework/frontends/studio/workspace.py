@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from linework.controls import RANGES, Background, Controls
+from linework.controls import RANGES, Background, Controls, Kind
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.imaging.resizing import resized
@@ -40,9 +40,17 @@ class Choice:
     def loaded(self) -> Style:
         return _style(self.style, self.references)
 
-    def controls(self, width: float, detail: float, fill: float, background: Background) -> Controls:
-        takes_fill = self.loaded().model.descriptor.takes_fill
-        return Controls(width, None, detail, fill if takes_fill else Controls.fill, background)
+    def controls(
+        self,
+        width: float,
+        detail: float,
+        fill: float,
+        background: Background,
+        kind: Kind = "auto",
+        subject_only: bool = False,
+    ) -> Controls:
+        fill = fill if self.loaded().model.descriptor.takes_fill else Controls.fill
+        return Controls(width, None, detail, fill, background, kind, subject_only)
 
 
 @lru_cache(16)
@@ -66,9 +74,10 @@ def command(choice: Choice, controls: Controls, format_: str) -> str:
     words = ["linework", "extract", *map(name, choice.pictures)]
     words += ["-s", name(choice.style)] if choice.style else []
     words += [word for path in choice.references for word in ("-r", name(path))]
-    for option in ("width", "detail", "fill", "background"):
+    for option in ("width", "detail", "fill", "background", "kind"):
         if (value := getattr(controls, option)) != getattr(Controls, option):
             words += [f"--{option}", str(value)]
+    words += ["--subject-only"] if controls.subject_only else []
     extension, _, kind = format_.partition(" ")
     return shlex.join(words + ["--format", extension] * (extension != "png") + ["--svg", kind] * bool(kind))
 

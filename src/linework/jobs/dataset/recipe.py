@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from linework.controls import Background
+from linework.controls import Background, Kind
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.imaging.resizing import size_of, working_zoom
@@ -50,6 +50,8 @@ class Recipe:
     artists: tuple[tuple[Path, ...], ...]  # the sketches of each style; with none, built-in styles are sampled
     background: Background
     device: Device
+    kind: Kind = "auto"
+    subject_only: bool = False
     fingerprint: str = ""  # of the user's choices alone, so that it outlasts any change to linework
     notices: tuple[str, ...] = ()  # of files in the folder of references that are left out
 
@@ -63,6 +65,8 @@ class Recipe:
         style: str | None,
         background: Background,
         device: Device,
+        kind: Kind = "auto",
+        subject_only: bool = False,
     ) -> "Recipe":
         """Reads every reference once, so that a bad one stops the job before it starts."""
         if folder and sketches:
@@ -75,7 +79,7 @@ class Recipe:
             artists, notices = [(path,) for path in found.sources], sources.notices(found.left_out)
         style = style and (style if style in BUILT_IN else str(style_path(style).absolute()))
         absolute = tuple(tuple(map(Path.absolute, artist)) for artist in artists)
-        recipe = cls(count, seed, style, absolute, background, device, notices=tuple(notices))
+        recipe = cls(count, seed, style, absolute, background, device, kind, subject_only, notices=tuple(notices))
         recipe = replace(recipe, fingerprint=recipe._digest())
         for artist in recipe.artists:
             _style(style, artist, recipe.fingerprint)
@@ -89,8 +93,14 @@ class Recipe:
             *([style_path(self.style)] if self.style else []),
         ]
 
+    def _reading(self) -> list[str]:
+        """The options for reading pictures, where they are not the default."""
+        words = [] if self.kind == "auto" else [f"--kind {self.kind}"]
+        return [*words, "--subject-only"] if self.subject_only else words
+
     def _choices(self) -> bytes:
-        return repr((self.count, self.seed, [[path.name for path in artist] for artist in self.artists])).encode()
+        names = [[path.name for path in artist] for artist in self.artists]
+        return repr((self.count, self.seed, names, *self._reading())).encode()
 
     def _digest(self) -> str:
         """A built-in style counts by its name, since its file changes with linework."""
@@ -112,7 +122,9 @@ class Recipe:
         words += [f"-r {path.name}" for path in artist]
         words += [f"--{name.replace('_', '-')} {value:g}" for name, value in controls.items()]
         chosen = _style(style, artist, self.fingerprint)
-        return Pick(" ".join(words), Extractor(chosen, background=self.background, device=self.device, **controls))  # type: ignore[arg-type]
+        shared = {"background": self.background, "kind": self.kind, "subject_only": self.subject_only}
+        extractor = Extractor(chosen, device=self.device, **shared, **controls)  # type: ignore[arg-type]
+        return Pick(" ".join(words + self._reading()), extractor)
 
     def _imitations(self, rng: np.random.Generator) -> Iterator[Pick]:
         """Every artist is used once before any is repeated, and a repeat varies the line weight."""

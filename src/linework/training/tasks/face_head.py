@@ -1,5 +1,6 @@
 """Trains the face head, on DINOv2 features that are computed once."""
 
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -38,15 +39,18 @@ def portraits_in(folder: Path) -> list[list[Portrait]]:
     return people
 
 
-def backdrops(paintings: Path, clips: Path | None) -> list[np.ndarray]:
-    """Paintings, and frames of MP4 files. A film of furry animals shows what is not a human face."""
-    pictures = [read(path).on() for path in pictures_in(paintings)]
-    for path in (path for path in walk(clips) if path.suffix.lower() == ".mp4") if clips else ():
+def frames_of(clips: Path, count: int) -> Iterator[np.ndarray]:
+    """About this many frames from each MP4 file in the folder."""
+    for path in (path for path in walk(clips) if path.suffix.lower() == ".mp4"):
         film, frames = cv2.VideoCapture(str(path)), []
         while (frame := film.read()[1]) is not None:
             frames.append(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-        pictures += frames[:: 1 + len(frames) // _FRAMES]
-    return pictures
+        yield from frames[:: 1 + len(frames) // count]
+
+
+def backdrops(paintings: Path, clips: Path | None) -> list[np.ndarray]:
+    """Paintings, and frames of clips. A film of furry animals shows what is not a human face."""
+    return [*(read(path).on() for path in pictures_in(paintings)), *(frames_of(clips, _FRAMES) if clips else ())]
 
 
 def true_votes(faces: list[Face]) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Strokes as vectors: finding them in a photo, following skeletons, straightening and inking."""

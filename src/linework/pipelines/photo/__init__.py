@@ -1,0 +1,1 @@
+"""Draws photos, lineless paintings and renders: closed, ranked contours, detail strokes, and faces."""

@@ -1,0 +1,88 @@
+"""Inks a photo's strokes with the style's pen, and adds the dark shapes of its faces."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+import cv2
+import numpy as np
+
+from linework.imaging.strokes.rasterising import rasterise
+from linework.imaging.toning import grained
+from linework.pipelines.look import Look, look_for, pen_pixels
+from linework.pipelines.photo.closeups import CloseUp
+from linework.pipelines.photo.selecting import choose
+from linework.pipelines.photo.trace import Strokes
+from linework.pipelines.stages import Setup
+
+_THINNEST, _SEALING = 0.35, 1.05  # in pixels: the least width of any stroke, and of one that must stop a bucket fill
+_SHORTEST_WHITE = 30  # the points of a stroke that is drawn in white inside a solid black
+
+
+@dataclass(frozen=True, eq=False)
+class Rendering:
+    """The planes are uint8, at the photo's size or less."""
+
+    strokes: Strokes
+    look: Look
+    pen: float  # in their pixels
+    ink: np.ndarray
+    white: np.ndarray | None  # the strokes to leave white inside solid blacks, if there are to be any
+    subject_only: bool
+
+
+def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> np.ndarray:
+    """Uint8 coverage of the faces' dark shapes, on a page of this shape that is `zoom` times the photo."""
+    page = np.zeros(shape, np.uint8)
+    for each in close_ups:
+        corner, side = each.window.corner * zoom, each.window.side * zoom
+        left, top, pixel = max(0, int(corner.real)), max(0, int(corner.imag)), side / len(each.accents)
+        part = page[top : int(corner.imag + side) + 1, left : int(corner.real + side) + 1]
+        affine = [[pixel, 0, corner.real - left + (pixel - 1) / 2], [0, pixel, corner.imag - top + (pixel - 1) / 2]]
+        cover = cv2.GaussianBlur(each.accents, (0, 0), max(0.6, 0.35 / pixel))
+        cover = cv2.warpAffine(cover, np.array(affine), part.shape[::-1], flags=cv2.INTER_CUBIC)
+        # The edge is made about a pixel wide. Reduced, a pupil is only part of a pixel, so its level is lowered.
+        gain, level = 1.5 + 1.6 * pixel, np.interp(pixel, (0.2, 0.8), (88, 112))
+        np.maximum(part, cv2.addWeighted(cover, gain, cover, 0, 128 - gain * level), out=part)
+    return page
+
+
+def _accented(setup: Setup, strokes: Strokes, look: Look) -> list[CloseUp]:
+    """A reference with one even pen and no blacks only outlines a person's features. Any other fills the darkest."""
+    has_blacks = fmean(each.measures.solids for each in setup.style.references) > 0.004
+    fills = setup.style.scales_with_size or look.swell > 0.4 or has_blacks
+    return [
+        each
+        for each in strokes.analysis.close_ups
+        if (fills or not each.is_person)
+        and (not setup.controls.subject_only or strokes.segments.holds(each.window.middle * strokes.analysis.zoom))
+    ]
+
+
+def render(setup: Setup, strokes: Strokes) -> Rendering:
+    analysis, working = strokes.analysis, strokes.analysis.grey.shape
+    look = look_for(setup.style, setup.controls, analysis.shape)
+    pen = pen_pixels(setup.style, setup.controls, analysis.shape)
+    accented = _accented(setup, strokes, look)
+    chosen = choose(setup, strokes, pen * analysis.zoom, _accents(accented, analysis.zoom, working))
+
+    # The median stroke gets a reference's width, and the others spread around it as far as the reference's do. A
+    # built-in pen is that of a plain contour, since it was made for drawings that have no texture.
+    usual = np.median(chosen.weight) if len(chosen.weight) else 1
+    usual = max(1, usual) if setup.style.scales_with_size else max(0.7, usual)
+    evenest = 0.6 if setup.style.scales_with_size else 0.3
+    weight = (chosen.weight / usual) ** np.interp(look.swell, (0.25, 0.55, 1), (evenest, 1, 1.15))
+    weight = np.minimum(weight, 2.2) * chosen.pen_share
+    zoom = min(1, 2 * look.zoom)  # the thinnest strokes are half the pen, and must survive enlarging too
+    page, pen = tuple(max(1, round(side * zoom)) for side in analysis.shape[:2]), pen * zoom
+    least = np.where(np.arange(len(weight)) < chosen.contour_points, _SEALING, _THINNEST)
+    widths = np.maximum(weight * pen, np.minimum(least, pen))
+    # A pale pen is darker where it presses, and a black one is black throughout.
+    tone = fmean(each.measures.tone for each in setup.style.references)
+    darkness = (tone * weight ** (1.6 * (1 - tone))).clip(0, 1)
+    paths = chosen.paths.scaled(complex(page[1] / working[1], page[0] / working[0]))
+    accents = cv2.convertScaleAbs(_accents(accented, zoom, page), alpha=tone**0.4)
+    ink, white = grained(cv2.max(rasterise(paths, widths, darkness, page), accents), look.grain), None
+    if look.fill > 0:
+        long, index = paths.cut(paths.spread(paths.counts > _SHORTEST_WHITE))
+        white = rasterise(long, np.minimum(0.8 * widths[index], pen), np.ones(len(index)), page)
+    return Rendering(strokes, look, pen, ink, white, setup.controls.subject_only)

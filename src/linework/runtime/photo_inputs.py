@@ -1,0 +1,21 @@
+"""The inputs and outputs of the photo graphs, which drawing and training must agree on."""
+
+import cv2
+import numpy as np
+
+from linework.runtime.tiling import GRID
+
+# How many GRID cells a square picture has along its side for each network. Other shapes get the same area.
+BACKBONE_CELLS, PARSER_CELLS, KIND_CELLS = 24, 32, 8
+# `texture` is grass, foliage, gravel and water. `skin` is all but the face. `muzzle` is an animal's face.
+CLASSES = ("other", "texture", "clothes", "skin", "face", "eye", "mouth", "hair", "fur", "muzzle")
+MASKS = ("subject", *CLASSES)  # the parser's masks, in order
+FACE_SIZES = (112, 192)  # the square root of a face's area, in the pixels of the network that draws it
+_MOST_ELONGATION = 4
+
+
+def on_grid(picture: np.ndarray, cells: int) -> np.ndarray:
+    """The whole picture, resized to about `cells` squared cells. A long strip is squeezed."""
+    stretch = np.clip(picture.shape[1] / picture.shape[0], _MOST_ELONGATION**-2, _MOST_ELONGATION**2) ** 0.5
+    size = (GRID * max(2, round(cells * stretch)), GRID * max(2, round(cells / stretch)))
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if size[0] < picture.shape[1] else cv2.INTER_CUBIC)

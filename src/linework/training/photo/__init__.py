@@ -1,0 +1,1 @@
+"""Labels photos with larger models, and trains the networks that draw them."""
