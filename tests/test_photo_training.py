@@ -68,7 +68,10 @@ def test_the_backbones_graph_gives_dinos_features_at_any_size():
 
 
 def test_the_preset_labels_once_trains_each_network_and_its_style_draws(command, monkeypatch):
-    for folder, picture in (("photos", Image.fromarray(data.astronaut()[:230, 110:340]).resize((460, 460))), ("art", scene())):
+    for folder, picture in (
+        ("photos", Image.fromarray(data.astronaut()[:230, 110:340]).resize((460, 460))),
+        ("art", scene()),
+    ):
         Path(folder).mkdir()
         picture.save(f"{folder}/a.png")
     Path("points.csv").write_text("photo,x,y,class\na,0.5,0.5,face\na,0.05,0.05,other\nelsewhere,0,0,fur\n")

@@ -26,4 +26,4 @@ def extract(
     picture: Source, reference: Sources = None, style: StyleName = None, **options: Any
 ) -> np.ndarray | Image.Image:
     """Draws one picture. `options` are those of `Extractor`, which is the quicker way to draw several."""
-    return Extractor(Style.choose(style, reference), **options)(picture)
+    return Extractor(style if reference is None else Style.choose(style, reference), **options)(picture)

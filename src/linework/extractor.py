@@ -10,8 +10,9 @@ from typing import overload
 import numpy as np
 from PIL import Image
 
-from linework.controls import Background, Controls, Kind
+from linework.controls import Background, Controls, Kind, PresetName, Tones, preset_named
 from linework.drawing import Drawing
+from linework.imaging.resizing import restored
 from linework.io.reading import Picture, Source, read
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.choosing import pipelines_for
@@ -28,26 +29,38 @@ VERSION = "0.1.0"  # here, and not in the package's metadata, since ComfyUI runs
 
 
 class Extractor:
-    """Load once, then call with each picture. See `Controls` for the adjustments."""
+    """Load once, then call with each picture. See `Controls`; None stands for the preset's value or the default."""
 
     def __init__(
         self,
         style: Style | str | os.PathLike[str] | None = None,
         *,
-        width: float = 1.0,
+        width: float | None = None,
         line_px: float | None = None,
-        detail: float = 0.5,
-        fill: float = 0.5,
-        background: Background = "white",
-        kind: Kind = "auto",
-        subject_only: bool = False,
+        detail: float | None = None,
+        fill: float | None = None,
+        background: Background | None = None,
+        kind: Kind | None = None,
+        subject_only: bool | None = None,
+        tones: Tones | None = None,
+        lpi: float | None = None,
+        flats: bool | None = None,
+        size: str | None = None,
+        dpi: float | None = None,
+        margin: float | None = None,
+        bilevel: bool | None = None,
+        preset: PresetName | None = None,
         mask: Source | None = None,
         device: Device = "auto",
         tile: int = 1280,
     ) -> None:
-        self.controls = Controls(width, line_px, detail, fill, background, kind, subject_only)
+        self.style = Style.choose(preset_named(preset).style if preset and style is None else style, None)
+        if fill is None and not self.style.model.descriptor.takes_fill:
+            fill = Controls.fill
+        lines = {"width": width, "line_px": line_px, "detail": detail, "fill": fill, "subject_only": subject_only}
+        sheet = {"background": background, "size": size, "dpi": dpi, "margin": margin, "bilevel": bilevel}
+        self.controls = Controls.of(preset, kind=kind, tones=tones, lpi=lpi, flats=flats, **lines, **sheet)
         self.mask = None if mask is None else read_mask(mask)
-        self.style = Style.choose(style, None)
         self.pipeline, self._photo = pipelines_for(self.style, self.controls, device, max(tile, 4 * GRID))
         self.style.model.load(device)
 
@@ -73,6 +86,11 @@ class Extractor:
         if self.mask is not None:
             check_fits(self.mask, colour.shape)
             finished = masked(finished, self.mask)
+        layout = self.controls.layout(colour.shape)
+        if self.controls.page:
+            sheet = np.zeros(layout.sheet, np.uint8)
+            sheet[layout.window] = restored(finished.ink, layout.drawn)
+            finished = Finished(sheet)
         return Drawing(finished.ink, picture, self.controls.background, finished.unfilled)
 
     def draw(self, picture: Source | Picture, cache: ImageCache | None = None) -> Drawing:

@@ -13,8 +13,9 @@ from PIL import Image, ImageCms, UnidentifiedImageError
 from linework.errors import LineworkError
 from linework.io import heif, raster, tiff
 from linework.io.layered import openraster, psd
-from linework.io.picture import MAX_MEGAPIXELS as MAX_MEGAPIXELS
-from linework.io.picture import TOO_LARGE, Picture, check_size, from_array, from_image
+from linework.io.picture import Picture, check_size, from_array, from_image
+from linework.page import MAX_MEGAPIXELS as MAX_MEGAPIXELS
+from linework.page import TOO_LARGE
 
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 Sources = Source | Sequence[Source] | None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linework.pipelines.stages import AnyPipeline, Finished
+from linework.pipelines.stages import AnyPipeline, Finished, finished_from
 
 _MOST_BYTES = 300e6
 
@@ -32,4 +32,4 @@ class ImageCache:
         self._results |= {second: strokes, first: analysis}
         while sum(map(_size, self._results.values())) > _MOST_BYTES:
             del self._results[next(iter(self._results))]
-        return pipeline.finish(pipeline.render(strokes))
+        return finished_from(pipeline, strokes)

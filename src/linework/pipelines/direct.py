@@ -51,7 +51,7 @@ class DirectPipeline(Setup):
         return Marks(firmed(ink, self.style.model.config), maps.shape)
 
     def render(self, strokes: Marks) -> Marks:
-        return Marks(retouched(strokes.ink, self.controls, strokes.shape), strokes.shape)
+        return Marks(retouched(strokes.ink, self.controls.in_pixels_of(strokes.shape), strokes.shape), strokes.shape)
 
     def finish(self, rendering: Marks) -> Finished:
         return Finished(restored(rendering.ink, rendering.shape))

@@ -32,12 +32,13 @@ class Look:
 
 
 def pen_pixels(style: Style, controls: Controls, shape: tuple[int, ...]) -> float:
-    """The width of the median stroke on a picture of this shape."""
-    size = size_of(shape)
+    """The width of the median stroke on a picture of this shape, in the picture's pixels."""
+    zoom = controls.zoom(shape)
+    size = size_of(shape) * min(zoom, 1)  # a smaller output gets the pen of a picture of its own size
     scaled = geometric_mean(reference.width_for(size, style.scales_with_size) for reference in style.references)
     # Built-in styles ease towards the thinnest line, so that they still differ on a small picture.
     scaled = (scaled**4 + THINNEST**4) ** 0.25 if style.scales_with_size else max(scaled, THINNEST)
-    return controls.line_px or scaled * controls.width
+    return controls.line_px / zoom if controls.line_px else scaled * controls.width / min(zoom, 1)
 
 
 def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:

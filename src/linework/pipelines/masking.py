@@ -35,4 +35,5 @@ def masked(finished: Finished, mask: np.ndarray) -> Finished:
         method = cv2.INTER_AREA if mask.size > ink.size else cv2.INTER_LINEAR
         return cv2.multiply(ink, cv2.resize(mask, ink.shape[::-1], interpolation=method), scale=1 / 255)
 
-    return Finished(cut(finished.ink), finished.unfilled and replace(finished.unfilled, ink=cut(finished.unfilled.ink)))
+    unfilled = finished.unfilled and replace(finished.unfilled, ink=cut(finished.unfilled.ink))
+    return replace(finished, ink=cut(finished.ink), unfilled=unfilled)

@@ -1,7 +1,7 @@
 """The stages that every pipeline has, and the path that a picture takes through them."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -31,8 +31,11 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Finished:
-    ink: np.ndarray  # (H, W) uint8 at the picture's size, 0 for bare paper
+    # (H, W) uint8, 0 for bare paper, at the size `controls.layout(shape).drawn`. With `controls.page`, a pipeline that
+    # cannot draw at that size gives any other, and `Extractor` redraws it from curves.
+    ink: np.ndarray
     unfilled: WorkingInk | None = None  # the ink without solid blacks, if the pipeline adds them last
+    strokes: Any = None  # what `trace` gave; `finished_from` sets it
 
 
 class Pipeline(Protocol[Analysis, Maps, Strokes, Rendering]):
@@ -54,7 +57,7 @@ class Pipeline(Protocol[Analysis, Maps, Strokes, Rendering]):
         """Gives them their width, tone and grain."""
 
     def finish(self, rendering: Rendering) -> Finished:
-        """Adds whatever is not a stroke, and returns to the picture's size."""
+        """Adds whatever is not a stroke, and gives the ink the output's size."""
 
 
 AnyPipeline = Pipeline[Any, Any, Any, Any]
@@ -76,9 +79,11 @@ class Setup:
         return analysis
 
 
+def finished_from(pipeline: AnyPipeline, strokes: Any) -> Finished:
+    return replace(pipeline.finish(pipeline.render(strokes)), strokes=strokes)
+
+
 def run_stages(pipeline: AnyPipeline, colour: np.ndarray) -> Finished:
     analysis = pipeline.analyse(colour)
     maps = pipeline.condition(analysis)
-    strokes = pipeline.trace(maps)
-    rendering = pipeline.render(strokes)
-    return pipeline.finish(rendering)
+    return finished_from(pipeline, pipeline.trace(maps))

@@ -1,4 +1,4 @@
-"""Adds shading and solid blacks to a photo's strokes, and returns to the photo's size."""
+"""Adds shading and solid blacks to a photo's strokes, and gives them the output's size."""
 
 import cv2
 import numpy as np
@@ -27,4 +27,4 @@ def finish(rendering: Rendering) -> Finished:
         # Inside a black, the contours and the longest folds and strands are drawn in white.
         inside = cv2.erode(solid, np.ones((2 * round(1.6 * rendering.pen + zoom) + 1,) * 2, np.uint8))
         ink = cv2.copyTo(~rendering.white, cv2.compare(inside, 250, cv2.CMP_GT), cv2.max(lines, solid))
-    return Finished(WorkingInk(ink, look.darkness).at(analysis.shape), WorkingInk(lines, look.darkness))
+    return Finished(WorkingInk(ink, look.darkness).at(rendering.shape), WorkingInk(lines, look.darkness))

@@ -20,7 +20,7 @@ _SHORTEST_WHITE = 30  # the points of a stroke that is drawn in white inside a s
 
 @dataclass(frozen=True, eq=False)
 class Rendering:
-    """The planes are uint8, at the photo's size or less."""
+    """The planes are uint8, at the output's size or less."""
 
     strokes: Strokes
     look: Look
@@ -28,6 +28,7 @@ class Rendering:
     ink: np.ndarray
     white: np.ndarray | None  # the strokes to leave white inside solid blacks, if there are to be any
     subject_only: bool
+    shape: tuple[int, int]  # of the output
 
 
 def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> np.ndarray:
@@ -73,7 +74,11 @@ def render(setup: Setup, strokes: Strokes) -> Rendering:
     weight = (chosen.weight / usual) ** np.interp(look.swell, (0.25, 0.55, 1), (evenest, 1, 1.15))
     weight = np.minimum(weight, 2.2) * chosen.pen_share
     zoom = min(1, 2 * look.zoom)  # the thinnest strokes are half the pen, and must survive enlarging too
-    page, pen = tuple(max(1, round(side * zoom)) for side in analysis.shape[:2]), pen * zoom
+    shape = setup.controls.layout(analysis.shape).drawn
+    page = tuple(max(1, round(side * zoom)) for side in analysis.shape[:2])
+    if setup.controls.page:
+        zoom, page = setup.controls.zoom(analysis.shape), shape
+    pen *= zoom
     least = np.where(np.arange(len(weight)) < chosen.contour_points, _SEALING, _THINNEST)
     widths = np.maximum(weight * pen, np.minimum(least, pen))
     # A pale pen is darker where it presses, and a black one is black throughout.
@@ -85,4 +90,4 @@ def render(setup: Setup, strokes: Strokes) -> Rendering:
     if look.fill > 0:
         long, index = paths.cut(paths.spread(paths.counts > _SHORTEST_WHITE))
         white = rasterise(long, np.minimum(0.8 * widths[index], pen), np.ones(len(index)), page)
-    return Rendering(strokes, look, pen, ink, white, setup.controls.subject_only)
+    return Rendering(strokes, look, pen, ink, white, setup.controls.subject_only, shape)

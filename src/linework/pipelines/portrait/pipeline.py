@@ -52,7 +52,8 @@ class PortraitPipeline(Setup):
 
     def render(self, strokes: Sketches) -> Sketches:
         pairs = zip(strokes.inks, strokes.frames, strict=True)
-        return replace(strokes, inks=[sized(ink, frame, self.framing, self.controls) for ink, frame in pairs])
+        controls = self.controls.in_pixels_of(strokes.shape)
+        return replace(strokes, inks=[sized(ink, frame, self.framing, controls) for ink, frame in pairs])
 
     def finish(self, rendering: Sketches) -> Finished:
         return Finished(pasted(rendering.inks, rendering.frames, self.framing, rendering.shape))

@@ -31,11 +31,12 @@ class Rendering:
     dark_areas: np.ndarray | None  # a probability map of where shading goes
 
 
-def finish(rendering: Rendering) -> Finished:
+def finish(rendering: Rendering, on_page: bool = False) -> Finished:
+    """Ink for a page stays at the working scale, from which `Extractor` redraws it at the page's."""
     picture, look, strokes, dark = rendering.picture, rendering.look, rendering.ink, rendering.dark_areas
     # A picture that is already hatched or stippled gets no second layer.
     if look.shading and dark is not None and not shading_of(strokes[:1024, :1024] / np.float32(255), look.width):
         strokes = shaded(strokes, dark, picture.colour, look.shading, look.width)
     ink = filled(strokes, rendering.solids, rendering.centre_lines, picture.colour) if look.fill > 0 else strokes
     whole, unfilled = (WorkingInk(lettered(each, picture.words), look.darkness) for each in (ink, strokes))
-    return Finished(whole.at(picture.shape), unfilled)
+    return Finished(whole.at(ink.shape if on_page else picture.shape), unfilled)

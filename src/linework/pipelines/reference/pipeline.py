@@ -33,4 +33,4 @@ class ReferencePipeline(Setup):
         return render(self, strokes, self._look(strokes.maps.picture.shape))
 
     def finish(self, rendering: Rendering) -> Finished:
-        return finish(rendering)
+        return finish(rendering, bool(self.controls.page))
