@@ -14,10 +14,12 @@ from PIL import Image
 from psd_tools import PSDImage
 
 import linework
-from linework.drawing import FORMATS
+from linework.controls import Controls
 from linework.imaging.resizing import WorkingInk
+from linework.io.formats import FORMATS
 from linework.io.reading import Picture, read
 from linework.io.stamp import origin_of
+from linework.sheet import Sheet
 
 NAMES = ["Paper", "Original", "Solid blacks", "Lines"]
 
@@ -60,7 +62,7 @@ def test_the_layers_composite_to_the_png(command, format_, style, background):
 def test_lines_and_solids_of_any_ink_add_up_to_it(seed):
     ink, unfilled = np.random.default_rng(seed).integers(-60, 320, (2, 40, 30)).clip(0, 255).astype(np.uint8)
     for known in (None, WorkingInk(unfilled)):
-        lines, solids = linework.Drawing(ink, Picture(np.dstack([ink] * 3)), "white", known).lines_and_solids()
+        lines, solids = Sheet(ink, Picture(np.dstack([ink] * 3)), unfilled=known).lines_and_solids()
         assert np.abs(255 - (255.0 - lines) * (255 - solids) / 255 - ink).max() <= 0.51
 
 
@@ -122,7 +124,7 @@ def test_writing_layers_takes_few_bytes_a_pixel(tmp_path, monkeypatch, format_):
     monkeypatch.setattr("linework.io.picture._BAND_PIXELS", 10**5)
     picture = read(scene(1500).convert("RGBA"))
     ink = np.zeros((1500, 1500), np.uint8)
-    drawing = linework.Drawing(ink, picture, "transparent", WorkingInk(ink[:500, :500]))
+    drawing = linework.Drawing.of(Sheet(ink, picture, Controls(background="transparent"), WorkingInk(ink[:500, :500])))
     tracemalloc.start()
     drawing.save(tmp_path / f"a.{format_}")
     peak = tracemalloc.get_traced_memory()[1]

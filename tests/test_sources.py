@@ -11,7 +11,7 @@ from PIL import Image, PngImagePlugin
 from test_dataset_growth import RELEASED
 from test_folders import files
 
-from linework.drawing import FORMATS
+from linework.io.formats import FORMATS
 from linework.io.stamp import is_sealed
 from linework.jobs.sources import is_own_drawing
 

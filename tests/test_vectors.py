@@ -13,8 +13,11 @@ from pictures import agreement, ink_of, patch, scene
 from PIL import Image, ImageDraw
 
 import linework
+from linework.imaging.strokes.paths import Paths
+from linework.imaging.strokes.tidying import seam_index, tidied
 from linework.io.vectors.curves import fitted
-from linework.io.vectors.strokes import strokes
+from linework.io.vectors.tracing import shapes_of, strokes_of
+from linework.page import Layout
 
 
 def rendered(path, size):
@@ -107,15 +110,20 @@ def test_a_blank_picture_has_no_paths(svg, kind, side):
 @given(st.integers(0, 10**6), st.integers(1, 60), st.integers(1, 60), st.floats(0.4, 2))
 def test_any_ink_gives_finite_strokes_on_the_page(seed, height, width, blur):
     noise = cv2.GaussianBlur(np.random.default_rng(seed).standard_normal((height, width)), (0, 0), blur)
-    for stroke in strokes((noise * 2000).clip(0, 255).astype(np.uint8)):
-        ends = stroke.curve.points[::3]
-        assert np.isfinite(stroke.curve.points).all() and (ends > -2).all() and (ends < (width + 2, height + 2)).all()
-        assert stroke.width > 0 and 0 < stroke.tone <= 1
+    ink, layout = (noise * 2000).clip(0, 255).astype(np.uint8), Layout(noise.shape, noise.shape)
+    strokes = strokes_of("", ink, layout)
+    for group in (strokes, shapes_of("", ink, layout)):
+        ends = group.curves.pieces[:, ::3].copy().view(float).reshape(-1, 2)
+        assert np.isfinite(group.curves.pieces).all() and (ends > -2).all() and (ends < (width + 2, height + 2)).all()
+        assert ((group.darkness > 0) & (group.darkness <= 1)).all()
+    assert (strokes.widths > 0).all()
 
 
 @given(st.integers(3, 5), st.floats(0, 6), st.floats(25, 200))
 def test_a_fitted_polygon_keeps_its_corners(sides, turn, radius):
     corners = radius * np.exp(1j * (turn + np.arange(sides + 1) * 2 * np.pi / sides))
     spots = np.concatenate([np.linspace(a, b, int(abs(b - a)), False) for a, b in pairwise(corners)])
-    ends = fitted(np.column_stack([spots.real, spots.imag]), True, 0.3, 5).points[::3] @ (1, 1j)
-    assert len(ends) == sides + 1 and np.abs(ends - corners[:, None]).min(axis=1).max() < 0.5
+    ring = Paths(np.append(spots, spots[0]).astype(np.complex64), np.array([len(spots) + 1]))
+    curves = fitted(tidied(Paths(ring.points[seam_index(ring)], ring.counts), 5, 12, 1.3), 0.3)
+    ends = curves.pieces[:, 0] - (0.5 + 0.5j)
+    assert len(ends) == sides and curves.is_line.all() and np.abs(ends - corners[:, None]).min(axis=1).max() < 0.5

@@ -6,14 +6,14 @@ from typing import Any, overload
 import numpy as np
 from PIL import Image
 
-from linework.drawing import Drawing
+from linework.drawing import Drawing, save_pdf
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.frontends.controlnet import LineartDetector
 from linework.io.reading import Source, Sources
 from linework.style.style import Style, StyleName
 
-__all__ = ["Drawing", "Extractor", "LineartDetector", "LineworkError", "Style", "extract"]
+__all__ = ["Drawing", "Extractor", "LineartDetector", "LineworkError", "Style", "extract", "save_pdf"]
 
 
 @overload

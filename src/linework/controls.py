@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 from linework.errors import LineworkError
-from linework.page import OWN_SIZE, PRINT_DPI, Layout, Page
+from linework.page import OWN_SIZE, PRINT_DPI, Dpi, Layout, Page, is_physical
 
 Background = Literal["white", "transparent", "black"]
 Kind = Literal["auto", "art", "photo"]
@@ -21,6 +21,7 @@ RANGES = {
     "margin": (0, 1000),
 }
 FINEST_PITCH = 3  # in pixels; a finer screen has no room for round dots
+_USUAL_PITCH = 5  # on a picture that states no resolution
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Preset:
     description: str
     style: str
     controls: dict[str, Any] = field(default_factory=dict)
-    format: str | None = None  # for outputs whose name does not say
+    format: str = "png"  # for outputs whose name does not say
 
 
 PRESETS = {
@@ -40,26 +41,26 @@ PRESETS = {
     "background": Preset(
         "fine straight lines, blacks and screentone, on B4",
         "fine",
-        {"detail": 0.7, "fill": 0.6, "tones": "screen", "size": "B4", "bilevel": True},
+        {"detail": 0.7, "fill": 0.6, "tones": "screen", "size": "B4"},
     ),
     "plotter": Preset(
         "one pen, hatching and little pen-up travel, on A4",
-        "fine",
-        {"background": "transparent", "size": "A4", "dpi": 300},
+        "manga",
+        {"size": "A4", "dpi": 300},
         "svg",
     ),
     "controlnet": Preset("white lines on black", "ink", {"background": "black", "fill": 0, "tones": "none"}),
 }
 
 
-def _check_choice(name: str, value: object, choices: Any) -> None:
+def check_choice(name: str, value: object, choices: Any) -> None:
     *others, last = get_args(choices)
     if value not in (*others, last):
         raise LineworkError(f"{name} must be {', '.join(others)} or {last}, not {value!r}")
 
 
 def preset_named(name: str) -> Preset:
-    _check_choice("preset", name, PresetName)
+    check_choice("preset", name, PresetName)
     return PRESETS[name]
 
 
@@ -88,8 +89,6 @@ class Controls:
         own = dict(preset_named(preset).controls) if preset else {}
         if "line_px" in given:
             own.pop("width", None)
-        if given.get("tones") == "grey":
-            own.pop("bilevel", None)
         if given.get("size") == OWN_SIZE:
             own.pop("dpi", None)
         return cls(**own | given, preset=preset)
@@ -101,19 +100,16 @@ class Controls:
                 raise LineworkError(f"{name.replace('_', '-')} must be between {least} and {most}, not {value}")
         if self.line_px is not None and self.width != 1:
             raise LineworkError("give either width or line-px, not both")
-        _check_choice("background", self.background, Background)
-        _check_choice("kind", self.kind, Kind)
-        _check_choice("tones", self.tones or "none", Tones)
+        check_choice("background", self.background, Background)
+        check_choice("kind", self.kind, Kind)
+        check_choice("tones", self.tones or "none", Tones)
         if self.preset is not None:
             preset_named(self.preset)
         if self.bilevel and self.tones == "grey":
             raise LineworkError("bilevel has no greys; choose --tones screen")
         if not self.page and self.margin:
             raise LineworkError("a margin needs a size, such as --size A4")
-        dpi = self.dpi or (self.page and PRINT_DPI)
-        if self.tones == "screen" and dpi and dpi < FINEST_PITCH * self.lpi:
-            least = FINEST_PITCH * self.lpi
-            raise LineworkError(f"a screen of {self.lpi:g} lpi needs at least {least:g} dpi, not {dpi:g}")
+        self.resolution(None)
 
     @property
     def page(self) -> Page | None:
@@ -122,7 +118,28 @@ class Controls:
 
     def layout(self, shape: tuple[int, ...]) -> Layout:
         """Where a picture of this shape is drawn."""
-        return page.layout(shape) if (page := self.page) else Layout((shape[0], shape[1]), (shape[0], shape[1]))
+        if page := self.page:
+            return page.layout(shape)
+        sides = shape[0], shape[1]
+        return Layout(sides, sides, (sides[0] / self.dpi, sides[1] / self.dpi) if self.dpi else None)
+
+    def resolution(self, stated: Dpi) -> Dpi:
+        """The output's dpi, given the picture's. Refuses a screen that is too fine for it."""
+        own = self.dpi or (PRINT_DPI if self.page else None)
+        if self.tones != "screen":
+            return (own, own) if own else stated
+        if not own and not is_physical(stated):
+            own = _USUAL_PITCH * max(self.lpi, Controls.lpi)
+        dpi = (own, own) if own else stated
+        if dpi and round(min(dpi)) < (least := FINEST_PITCH * self.lpi):
+            raise LineworkError(f"a screen of {self.lpi:g} lpi needs at least {least:g} dpi, not {min(dpi):.0f}")
+        return dpi
+
+    def with_screen(self, stated: Dpi) -> "Controls":
+        """With a screen that the user did not ask for, and so one that is no finer than the output can hold."""
+        dpi = self.resolution(stated if is_physical(stated) else None)
+        lpi = min(self.lpi, min(dpi) / (FINEST_PITCH + 1)) if dpi else self.lpi
+        return replace(self, tones="screen", lpi=lpi) if lpi >= RANGES["lpi"][0] else self
 
     def zoom(self, shape: tuple[int, ...]) -> float:
         """The output's pixels for each of a picture's."""

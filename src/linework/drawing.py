@@ -1,9 +1,10 @@
 """A finished drawing, as an array, an image or a file."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import get_args
 
 import cv2
 import numpy as np
@@ -11,16 +12,15 @@ from PIL import Image
 
 from linework.controls import Background, Svg
 from linework.errors import LineworkError
-from linework.imaging.filling import hollowed
-from linework.imaging.resizing import WorkingInk
 from linework.io import raster
 from linework.io.atomic import atomic
+from linework.io.formats import VECTOR_FORMATS, check_format, check_writable, vector_kind
 from linework.io.layered import openraster, psd
 from linework.io.layered.layer import Layer, flat
-from linework.io.picture import Picture
+from linework.io.picture import Picture, bands
 from linework.io.stamp import UNKNOWN, stamp
-
-FORMATS = (*raster.FORMATS, "svg", "psd", "ora")
+from linework.io.vectors.artwork import Artwork
+from linework.sheet import Sheet
 
 
 def on_background(ink: np.ndarray, background: Background) -> np.ndarray:
@@ -29,76 +29,84 @@ def on_background(ink: np.ndarray, background: Background) -> np.ndarray:
     return ink if background == "black" else 255 - ink
 
 
-def check_format(name: str, background: Background) -> None:
-    if name not in ("svg", "psd", "ora"):
-        raster.check_format(name, background, FORMATS)
-
-
-def check_writable(format_: str, size: tuple[int, int]) -> None:
-    """Refuses a width and height that the format cannot hold. The message names no file."""
-    if format_ in raster.FORMATS:
-        raster.check_writable(format_, size)
-    elif format_ == "psd" and max(size) > psd.LONGEST_SIDE:
-        raise LineworkError(f"PSD holds at most {psd.LONGEST_SIDE} px a side; choose ora")
-
-
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    ink: np.ndarray  # (H, W) uint8, 0 is bare paper
-    picture: Picture
-    background: Background
-    unfilled: WorkingInk | None = None  # the ink without solid blacks, if the pipeline adds them last
+    ink: np.ndarray  # (H, W) uint8 lines, blacks and tones on the whole sheet, 0 for bare paper
+    sheet: Sheet
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> "Drawing":
+        return cls(sheet.ink(), sheet)
+
+    @property
+    def picture(self) -> Picture:
+        return self.sheet.picture
 
     def array(self) -> np.ndarray:
-        return on_background(self.ink, self.background)
+        """Grey, or RGB with flats, or RGBA on a transparent background."""
+        if not self.sheet.flats:
+            return on_background(self.ink, self.sheet.controls.background)
+        background, whole = self.sheet.controls.background, np.empty_like(self.sheet.flat_colours)
+        paper, pen = {"white": ("white", "black"), "black": ("black", "white")}.get(background, ("#0000", "black"))
+        for rows in bands(*self.sheet.layout.sheet):
+            flats = Image.fromarray(self.sheet.flat_colours[rows])
+            band, ink = (Image.new("RGBA", flats.size, colour) for colour in (paper, pen))
+            ink.putalpha(Image.fromarray(self.ink[rows]))
+            whole[rows] = Image.alpha_composite(Image.alpha_composite(band, flats), ink)
+        return whole if background == "transparent" else cv2.cvtColor(whole, cv2.COLOR_RGBA2RGB)
 
     def image(self) -> Image.Image:
         image = Image.fromarray(self.array())
-        if self.picture.dpi:
-            image.info["dpi"] = self.picture.dpi
+        if self.sheet.dpi:
+            image.info["dpi"] = self.sheet.dpi
         return image
 
     def lines_and_solids(self) -> tuple[np.ndarray, np.ndarray]:
-        """Two uint8 coverage maps. Either composited over the other gives the ink."""
-        lines = cv2.min(self.unfilled.at(self.ink.shape) if self.unfilled else hollowed(self.ink), self.ink)
-        solids = cv2.divide(cv2.subtract(self.ink, lines), ~lines, scale=255)
-        # Solids are continued under fully black lines, which changes no pixel and keeps them whole without the lines.
-        return lines, cv2.max(solids, cv2.morphologyEx(solids, cv2.MORPH_CLOSE, None, iterations=5) * (lines == 255))
+        return self.sheet.lines_and_solids()
 
     def save(
-        self, path: str | os.PathLike[str], overwrite: bool = False, svg: Svg = "centre", origin: str = UNKNOWN
+        self, path: str | os.PathLike[str], overwrite: bool = False, svg: Svg | None = None, origin: str = UNKNOWN
     ) -> None:
-        """The extension picks the format."""
-        path = Path(path)
+        """The extension picks the format. `svg` is the kind of curves in SVG, PDF and DXF."""
+        path, sheet = Path(path), self.sheet
         format_ = path.suffix[1:].lower()
-        check_format(format_, self.background)
-        if svg not in get_args(Svg):
-            raise LineworkError(f"svg must be centre or outline, not {svg!r}")
-        if format_ in raster.FORMATS:
-            return raster.write(self.image(), path, overwrite, origin)
+        check_format(format_, sheet.controls, svg)
         with raster.naming(path):
-            check_writable(format_, (self.ink.shape[1], self.ink.shape[0]))
-        with atomic(path, overwrite) as file:
-            if format_ == "svg":
-                from linework.io.svg import document  # SciPy is slow to import
-
-                file.write(document(*self.lines_and_solids(), self.background, self.picture.dpi, svg, stamp(origin)))
-            else:
+            check_writable(format_, sheet.layout.sheet[::-1])
+        if format_ in raster.FORMATS:
+            raster.write(self.image(), path, overwrite, origin, sheet.controls.bilevel)
+        elif format_ in VECTOR_FORMATS:
+            save_vectors([sheet], path, overwrite, svg, origin)
+        else:
+            with atomic(path, overwrite) as file:
                 writer = psd if format_ == "psd" else openraster
-                writer.write(file, self._layers(), self._merged(), self.picture.dpi, stamp(origin))
+                writer.write(file, sheet.layers(), self._merged(), sheet.dpi, stamp(origin))
 
     def _merged(self) -> Layer:
-        if self.background == "transparent":
+        if self.sheet.controls.background != "transparent":
+            return Layer("Merged", self.array())
+        if not self.sheet.flats:
             return Layer("Merged", flat(0, self.ink.shape), self.ink)
-        return Layer("Merged", self.array())
+        pixels = self.array()
+        return Layer("Merged", pixels[..., :3], pixels[..., 3])
 
-    def _layers(self) -> list[Layer]:
-        """From the bottom up."""
-        pen, paper = (flat(level, self.ink.shape) for level in ((255, 0) if self.background == "black" else (0, 255)))
-        lines, solids = self.lines_and_solids()
-        return [
-            Layer("Paper", paper, visible=self.background != "transparent"),
-            Layer("Original", self.picture.colour, self.picture.alpha, visible=False),
-            Layer("Solid blacks", pen, solids),
-            Layer("Lines", pen, lines),
-        ]
+
+def save_vectors(sheets: Iterable[Sheet], path: Path, overwrite: bool, svg: Svg | None, origin: str) -> None:
+    """Only a PDF holds more than one sheet. The writers are imported late, since ComfyUI may lack their libraries."""
+    format_ = path.suffix[1:].lower()
+
+    def artwork(sheet: Sheet) -> Artwork:
+        check_format(format_, sheet.controls, svg)
+        return sheet.artwork(vector_kind(format_, sheet.controls, svg), soft_as_pixels=format_ == "pdf" and not svg)
+
+    with atomic(path, overwrite) as file:
+        import_module(f"linework.io.{format_}").write(file, map(artwork, sheets), stamp(origin))
+
+
+def save_pdf(
+    drawings: Iterable[Drawing], path: str | os.PathLike[str], overwrite: bool = False, svg: Svg | None = None
+) -> None:
+    """One document with a page for each drawing. A generator's drawings are held only one at a time."""
+    if Path(path).suffix.lower() != ".pdf":
+        raise LineworkError(f"{os.fspath(path)}: the name of a PDF must end in .pdf")
+    save_vectors((drawing.sheet for drawing in drawings), Path(path), overwrite, svg, UNKNOWN)

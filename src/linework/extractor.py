@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import cached_property
 from typing import overload
 
@@ -12,15 +12,20 @@ from PIL import Image
 
 from linework.controls import Background, Controls, Kind, PresetName, Tones, preset_named
 from linework.drawing import Drawing
-from linework.imaging.resizing import restored
+from linework.imaging.descreening import has_screentone
+from linework.imaging.resizing import fitted_to
 from linework.io.reading import Picture, Source, read
+from linework.page import Dpi
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.choosing import pipelines_for
-from linework.pipelines.masking import check_fits, masked, read_mask
-from linework.pipelines.stages import AnyPipeline, Finished, run_stages
+from linework.pipelines.flats import flats
+from linework.pipelines.masking import check_fits, cut, masked, masked_flats, read_mask
+from linework.pipelines.stages import Finished, run_stages
+from linework.pipelines.tones import tone_layers
 from linework.runtime.digest import code_digest
 from linework.runtime.model import Device
 from linework.runtime.tiling import GRID
+from linework.sheet import Sheet
 from linework.style.style import Style
 from linework.temporal.kinds import KindTracker
 from linework.temporal.steadying import Steadier
@@ -79,35 +84,65 @@ class Extractor:
             known[key] = self._photo.logit(colour) > 0
         return known[key]
 
-    def _drawing(self, picture: Picture, colour: np.ndarray, pipeline: AnyPipeline, finished: Finished) -> Drawing:
-        # The photo pipeline has left the background out itself, stroke by stroke.
-        if self.controls.subject_only and pipeline is not self._photo:
-            finished = masked(finished, self._photo.subject_of(colour))
+    @cached_property
+    def _follows_a_screen(self) -> bool:
+        """Whether a screentoned reference switches screens on. The built-in styles, which scale, have none."""
+        is_open = self.controls.tones is None and not self.style.scales_with_size
+        return is_open and any(has_screentone(reference.ink) for reference in self.style.references)
+
+    def check(self, shape: tuple[int, ...], dpi: Dpi = None) -> None:
+        """Refuses a picture that the mask does not fit, or whose dpi is too low for the screen. Names no file."""
         if self.mask is not None:
-            check_fits(self.mask, colour.shape)
-            finished = masked(finished, self.mask)
-        layout = self.controls.layout(colour.shape)
-        if self.controls.page:
-            sheet = np.zeros(layout.sheet, np.uint8)
-            sheet[layout.window] = restored(finished.ink, layout.drawn)
-            finished = Finished(sheet)
-        return Drawing(finished.ink, picture, self.controls.background, finished.unfilled)
+            check_fits(self.mask, shape)
+        self.controls.resolution(dpi)
+
+    def _sheet(self, picture: Picture, colour: np.ndarray, is_photo: bool, finished: Finished) -> Sheet:
+        controls = self.controls.with_screen(picture.dpi) if self._follows_a_screen else self.controls
+        strokes, subject = finished.strokes if is_photo else None, None
+        has_tones = controls.tones in ("grey", "screen")
+        tones = tone_layers(colour, finished.ink, strokes, controls) if has_tones else []
+        masks = [] if self.mask is None else [self.mask]
+        if controls.subject_only:
+            # The photo pipeline has left the background out itself, stroke by stroke.
+            subject = strokes.segments.subject if strokes else self._photo.subject_of(colour)
+            masks += [] if strokes else [subject]
+        for mask in masks:
+            finished, tones = masked(finished, mask), [replace(tone, cover=cut(tone.cover, mask)) for tone in tones]
+
+        def flats_for(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            figures = [each for each in (subject, picture.alpha) if each is not None]
+            return masked_flats(*flats(picture.on(), ink), figures, self.mask)
+
+        return Sheet(
+            finished.ink, picture, controls, finished.unfilled, tuple(tones), flats_for if controls.flats else None
+        )
 
     def draw(self, picture: Source | Picture, cache: ImageCache | None = None) -> Drawing:
         """The drawing, to be saved in any format. Extractors that are given one cache share their work."""
+        return Drawing.of(self.sheet(picture, cache))
+
+    def sheet(self, picture: Source | Picture, cache: ImageCache | None = None) -> Sheet:
+        """All of a drawing but its pixels, which a vector file does not need."""
         picture = picture if isinstance(picture, Picture) else read(picture)
+        self.check(picture.colour.shape, picture.dpi)
         colour = cache.colour if cache else picture.to_draw()
         pipeline = self._photo if self._is_photo(colour, cache) else self.pipeline
         finished = cache.run_stages(pipeline) if cache else run_stages(pipeline, colour)
-        return self._drawing(picture, colour, pipeline, finished)
+        return self._sheet(picture, colour, pipeline is self._photo, finished)
 
     def frames(self, pictures: Iterable[Source | Picture], steady: bool = True) -> Iterator[Drawing]:
         """The frames of a clip, one by one. For a portrait style, a frame without a face is blank."""
         steadier, is_photo = Steadier(steady), KindTracker(self._photo.logit)
+        # Ink is steadied at the frame's size, so a frame is resized for the page before it is drawn.
+        unpaged = replace(self.controls, size=None, margin=None)
+        art, photo = pipelines_for(self.style, unpaged, self._photo.device, self._photo.tile)
         for each in pictures:
             picture = each if isinstance(each, Picture) else read(each)
-            pipeline = self._photo if is_photo(colour := picture.to_draw()) else self.pipeline
-            yield self._drawing(picture, colour, pipeline, Finished(steadier(pipeline, colour)))
+            self.check(picture.colour.shape, picture.dpi)
+            colour = fitted_to(picture.to_draw(), self.controls.layout(picture.colour.shape).drawn)
+            pipeline = photo if is_photo(colour) else art
+            finished = Finished(steadier(pipeline, colour), strokes=steadier.strokes)
+            yield Drawing.of(self._sheet(picture, colour, pipeline is photo, finished))
 
     @cached_property
     def fingerprint(self) -> bytes:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from linework.errors import LineworkError
 
+Dpi = tuple[float, float] | None  # across and down
 MAX_MEGAPIXELS = 175
 TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 MM_PER_INCH = 25.4
-PRINT_DPI = 600.0
+PRINT_DPI, SCREEN_DPI = 600.0, 96.0
 OWN_SIZE = "input"  # the `size` that undoes a preset's
 
 # Upright, in millimetres. B4 to B6 are the Japanese sizes, on which manga is drawn and printed.
@@ -28,8 +29,14 @@ PAPERS = {
     "tabloid": (279.4, 431.8),
 }
 _PAPER_MARGIN = 10.0  # in millimetres; a desk printer cannot reach the edge
+_LARGEST_GUESS = 594  # in millimetres: a longer side than this comes from a camera's dpi, and not from the user
 _MM_PER_UNIT = {"mm": 1, "cm": 10, "in": MM_PER_INCH}
 _SIDES = re.compile(r"(\d{1,9}(?:\.\d+)?) ?x ?(\d{1,9}(?:\.\d+)?) ?(mm|cm|in|px)", re.IGNORECASE)
+
+
+def is_physical(dpi: Dpi) -> bool:
+    """Cameras and screenshots state 72 or 96 dpi whatever their size, so only a higher one is believed."""
+    return dpi is not None and min(dpi) > SCREEN_DPI + 1
 
 
 @dataclass(frozen=True)
@@ -49,6 +56,17 @@ class Layout:
     def window(self) -> tuple[slice, slice]:
         (top, left), (height, width) = self.corner, self.drawn
         return slice(top, top + height), slice(left, left + width)
+
+    def inches_at(self, dpi: Dpi) -> tuple[float, float]:
+        """The sheet's height and width. One that a screen's resolution would make huge gets the size of A4."""
+        if self.inches:
+            return self.inches
+        across, down = dpi or (SCREEN_DPI, SCREEN_DPI)
+        inches = self.sheet[0] / down, self.sheet[1] / across
+        if is_physical(dpi) or max(inches) * MM_PER_INCH <= _LARGEST_GUESS:
+            return inches
+        zoom = min(paper / MM_PER_INCH / side for paper, side in zip(PAPERS["A4"], sorted(inches), strict=True))
+        return inches[0] * zoom, inches[1] * zoom
 
 
 @dataclass(frozen=True)

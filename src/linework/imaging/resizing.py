@@ -67,8 +67,14 @@ def detection_zoom(colour: np.ndarray) -> float:
 def resized(image: np.ndarray, zoom: float) -> np.ndarray:
     if zoom == 1:
         return image
-    size = (max(1, round(image.shape[1] * zoom)), max(1, round(image.shape[0] * zoom)))
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    return fitted_to(image, (max(1, round(image.shape[0] * zoom)), max(1, round(image.shape[1] * zoom))))
+
+
+def fitted_to(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if image.shape[:2] == shape[:2]:
+        return image
+    is_smaller = shape[0] * shape[1] < image.shape[0] * image.shape[1]
+    return cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA if is_smaller else cv2.INTER_CUBIC)
 
 
 def warped(

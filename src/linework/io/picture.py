@@ -12,9 +12,8 @@ from PIL import ExifTags, Image, ImageCms
 
 from linework.errors import LineworkError
 from linework.imaging.silhouette import with_light_edges_darkened
-from linework.page import MAX_MEGAPIXELS, TOO_LARGE
+from linework.page import MAX_MEGAPIXELS, TOO_LARGE, Dpi
 
-Dpi = tuple[float, float] | None
 SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _UNITS_PER_INCH = {2: 1, 3: 2.54}  # by the ResolutionUnit of EXIF and TIFF
 _BAND_PIXELS = 2**22

@@ -12,8 +12,9 @@ from PIL import Image, PngImagePlugin
 from linework.controls import Background
 from linework.errors import LineworkError
 from linework.io.atomic import atomic
-from linework.io.picture import Dpi, Picture, from_image, upright_size
+from linework.io.picture import Picture, from_image, upright_size
 from linework.io.stamp import UNKNOWN, stamp, xmp
+from linework.page import Dpi
 
 FORMATS = {"png": "PNG", "jpg": "JPEG", "jpeg": "JPEG", "webp": "WEBP", "tif": "TIFF", "tiff": "TIFF"}
 _READ = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "PPM", "JPEG2000", "TGA")
@@ -55,13 +56,17 @@ def _options(format_: str, stamp: str, dpi: Dpi) -> dict[str, Any]:
     return options[format_] | ({"dpi": dpi} if dpi else {})
 
 
-def write(image: Image.Image, path: Path, overwrite: bool, origin: str = UNKNOWN) -> None:
-    """The extension picks the format."""
+def write(image: Image.Image, path: Path, overwrite: bool, origin: str = UNKNOWN, bilevel: bool = False) -> None:
+    """The extension picks the format. A grey image that is `bilevel` gets one bit a pixel in PNG and TIFF."""
     name = path.suffix[1:].lower()
     with naming(path):
         check_writable(name, image.size)
     format_ = FORMATS[name]
-    image.save(encoded := io.BytesIO(), format_, **_options(format_, stamp(origin), image.info.get("dpi")))
+    options = _options(format_, stamp(origin), image.info.get("dpi"))
+    if bilevel and image.mode == "L" and format_ in ("PNG", "TIFF"):
+        image = image.convert("1", dither=Image.Dither.NONE)
+        options |= {"compress_type": zlib.Z_DEFAULT_STRATEGY, "compression": "group4"}
+    image.save(encoded := io.BytesIO(), format_, **options)
     with atomic(path, overwrite) as file:
         file.write(encoded.getbuffer())
 

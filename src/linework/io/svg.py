@@ -1,69 +1,75 @@
-"""SVG, with the paper, the solid blacks and the lines in groups of their own."""
+"""Writes SVG, with each group of the artwork as an Inkscape layer."""
 
+import re
+from collections.abc import Iterable
+from typing import BinaryIO
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
-import numpy as np
+from linework.io.vectors.artwork import MITRE_LIMIT, OPAQUE, Artwork, Shapes, Strokes, dot_radius
+from linework.page import MM_PER_INCH
 
-from linework.controls import Background, Svg
-from linework.imaging.measuring import sampled
-from linework.imaging.resizing import resized
-from linework.io.picture import Dpi
-from linework.io.vectors.curves import Curve
-from linework.io.vectors.shapes import shapes
-from linework.io.vectors.strokes import strokes
-
-_LARGE, _CLEAR_STROKE = 2e6, 3.5  # a large drawing is traced smaller, as far as its strokes stay this many pixels wide
 _NAMESPACES = {"xmlns": "http://www.w3.org/2000/svg", "xmlns:inkscape": "http://www.inkscape.org/namespaces/inkscape"}
-
-
-def _path(curve: Curve, scale: np.ndarray) -> str:
-    # In SVG a pixel's centre lies half a unit from its corner.
-    points = [f"{x:.2f},{y:.2f}" for x, y in ((curve.points + 0.5) * scale).tolist()]
-    pieces = ("C" + " ".join(points[index : index + 3]) for index in range(1, len(points), 3))
-    return f"M{points[0]}{''.join(pieces)}{'Z' * curve.closed}"
+_PATH = ("%.2f,%.2f", "M{}", "L{}", "C{} {} {}", "Z")
 
 
 def _layer(root: Element, label: str, attributes: dict[str, str]) -> Element:
-    names = {"id": label.lower().replace(" ", "-"), "inkscape:groupmode": "layer", "inkscape:label": label}
-    return SubElement(root, "g", names | attributes)
+    name = "-".join(re.findall(r"\w+", label.lower()))
+    return SubElement(root, "g", {"id": name, "inkscape:groupmode": "layer", "inkscape:label": label} | attributes)
 
 
-def _add(group: Element, path: str, paint: str, tone: float, attributes: dict[str, str]) -> None:
-    faint = {f"{paint}-opacity": f"{tone:.2f}"} if tone < 0.9 else {}
-    SubElement(group, "path", {"d": path} | attributes | faint)
+def _faintness(paint: str, darkness: float) -> dict[str, str]:
+    return {f"{paint}-opacity": f"{darkness:.2f}"} if darkness < OPAQUE else {}
 
 
-def _fill(root: Element, label: str, ink: np.ndarray, colour: str, scale: np.ndarray) -> None:
-    group = _layer(root, label, {"fill": colour, "fill-rule": "evenodd"})
-    for shape in shapes(ink):
-        _add(group, "".join(_path(ring, scale) for ring in shape.rings), "fill", shape.tone, {})
+def _add_strokes(root: Element, strokes: Strokes, pen: str) -> None:
+    ends = {"stroke-linecap": "round", "stroke-linejoin": "miter", "stroke-miterlimit": str(MITRE_LIMIT)}
+    layer = _layer(root, strokes.name, {"fill": "none", "stroke": pen} | ends)
+    for path, width, darkness in zip(strokes.curves.spelled(*_PATH), strokes.widths, strokes.darkness, strict=True):
+        SubElement(layer, "path", {"d": path, "stroke-width": f"{width:.2f}"} | _faintness("stroke", darkness))
 
 
-def document(lines: np.ndarray, solids: np.ndarray, background: Background, dpi: Dpi, kind: Svg, stamp: str) -> bytes:
-    """The user unit is the picture's pixel."""
-    height, width = lines.shape
+def _add_screen(layer: Element, density: float, pitch: float, pen: str) -> None:
+    name, side = f"{layer.get('id')}-dots", f"{pitch:.3f}"
+    tile = {"width": side, "height": side, "patternUnits": "userSpaceOnUse", "patternTransform": "rotate(45)"}
+    pattern = SubElement(SubElement(layer, "defs"), "pattern", {"id": name} | tile)
+    middle = f"{pitch / 2:.3f}"
+    SubElement(pattern, "circle", cx=middle, cy=middle, r=f"{dot_radius(density, pitch):.3f}", fill=pen)
+    layer.set("fill", f"url(#{name})")
+
+
+def _add_shapes(root: Element, shapes: Shapes, pen: str) -> None:
+    layer = _layer(root, shapes.name, {"fill": pen, "fill-rule": "evenodd"})
+    if shapes.pitch and len(shapes.rings):
+        _add_screen(layer, shapes.darkness[0], shapes.pitch, pen)
+    if shapes.colours is not None:
+        layer.attrib |= {"shape-rendering": "crispEdges", "stroke-width": f"{shapes.overlap:.2f}"}
+        layer.set("stroke-linejoin", "round")
+    for index, path in enumerate(shapes.spelled(*_PATH)):
+        if shapes.colours is not None:
+            paint = dict.fromkeys(("fill", "stroke"), f"#{shapes.colours[index].tobytes().hex()}")
+        else:
+            paint = {} if shapes.pitch else _faintness("fill", shapes.darkness[index])
+        SubElement(layer, "path", {"d": path} | paint)
+
+
+def write(file: BinaryIO, artworks: Iterable[Artwork], stamp: str) -> None:
+    """Of one artwork. The user unit is the sheet's pixel."""
+    (artwork,) = artworks
+    height, width = artwork.layout.sheet
     size = {"width": str(width), "height": str(height)}
     root = Element("svg", _NAMESPACES | size | {"viewBox": f"0 0 {width} {height}"})
-    if dpi:
-        root.attrib |= {"width": f"{width / dpi[0] * 25.4:.3f}mm", "height": f"{height / dpi[1] * 25.4:.3f}mm"}
-        root.attrib["preserveAspectRatio"] = "none"
+    if artwork.has_dpi:
+        tall, wide = (f"{side * MM_PER_INCH:.3f}mm" for side in artwork.inches)
+        root.attrib |= {"width": wide, "height": tall, "preserveAspectRatio": "none"}
     root.append(Comment(stamp))
-    colour = "white" if background == "black" else "black"
-    if background != "transparent":
-        SubElement(_layer(root, "Paper", {"fill": background}), "rect", size)
-    if lines.size > _LARGE and (measures := sampled(lines)) and measures.width > 1.3 * _CLEAR_STROKE:
-        zoom = max(_CLEAR_STROKE / measures.width, (_LARGE / lines.size) ** 0.5)
-        lines, solids = resized(lines, zoom), resized(solids, zoom)
-    scale = np.divide((width, height), lines.shape[::-1])
-    # A solid reaches to the outside of its outline, so that no paper shows between the two.
-    _fill(root, "Solid blacks", np.where(solids > 0, np.maximum(solids, lines), 0), colour, scale)
-    if kind == "outline":
-        _fill(root, "Lines", lines, colour, scale)
-    else:
-        pen = {"fill": "none", "stroke": colour, "stroke-linecap": "round", "stroke-linejoin": "round"}
-        group = _layer(root, "Lines", pen)
-        for stroke in strokes(lines):
-            weight = {"stroke-width": f"{stroke.width * scale.mean():.2f}"}
-            _add(group, _path(stroke.curve, scale), "stroke", stroke.tone, weight)
+    pen = "white" if artwork.background == "black" else "black"
+    if artwork.background != "transparent":
+        SubElement(_layer(root, "Paper", {"fill": artwork.background}), "rect", size)
+    for group in artwork.groups:
+        if isinstance(group, Strokes):
+            _add_strokes(root, group, pen)
+        else:
+            assert isinstance(group, Shapes)
+            _add_shapes(root, group, pen)
     indent(root)
-    return tostring(root, "utf-8", xml_declaration=True)
+    file.write(tostring(root, "utf-8", xml_declaration=True))

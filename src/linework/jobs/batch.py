@@ -5,11 +5,15 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import starmap
+from pathlib import Path
 
-from linework.drawing import check_format, check_writable
+from linework.controls import Controls
+from linework.drawing import Drawing, save_vectors
 from linework.errors import LineworkError, cause
 from linework.extractor import Extractor
 from linework.io.atomic import refuse_existing, sweep, writing
+from linework.io.formats import VECTOR_FORMATS, check_format, check_writable
 from linework.io.locks import holding, lock_file_of
 from linework.io.raster import naming
 from linework.io.reading import read, size_of_file
@@ -18,6 +22,7 @@ from linework.jobs import video
 from linework.jobs.planning import Plan, Task
 from linework.jobs.threads import in_order
 from linework.jobs.video.clips import Options, Watch, draw_clip
+from linework.sheet import Sheet
 
 _WORKERS = 2  # One draws while the other writes its drawing and reads the next picture.
 
@@ -53,35 +58,53 @@ def _is_done(task: Task, made_from: str, overwrite: bool) -> bool:
     raise LineworkError(f"{task.target}: already exists{why}; use --overwrite to replace it")
 
 
-def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambda each, _: each) -> Iterator[Outcome]:
-    """One outcome for each task. A bad picture does not stop the others."""
+def _check_formats(plan: Plan, controls: Controls, options: Options) -> None:
     for format_ in {task.format for task in plan.tasks}:
         if format_ not in video.FORMATS:
-            check_format(format_, extractor.controls.background)
-        elif format_ == "mp4" and extractor.controls.background == "transparent":
+            check_format(format_, controls, options.svg)
+        elif format_ == "mp4" and controls.background == "transparent":
             raise LineworkError("MP4 has no transparency; choose mov, mkv, webm or gif")
+        elif controls.flats:
+            raise LineworkError("a video file takes no --flats; write its frames with --format png or psd")
+
+
+def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambda each, _: each) -> Iterator[Outcome]:
+    """One outcome for each task. A bad picture does not stop the others, but a PDF is written whole or not at all."""
+    _check_formats(plan, extractor.controls, options)
     drawing = threading.Lock()
     fingerprint = extractor.fingerprint + repr(replace(options, overwrite=False)).encode()
+
+    def check(task: Task, source: Path, page: int) -> None:
+        width, height = size_of_file(source, page)
+        with naming(source):
+            extractor.check((height, width))
+        with naming(task.target):
+            check_writable(task.format, extractor.controls.layout((height, width)).sheet[::-1])
+
+    def drawn(source: Path, page: int) -> Sheet:
+        picture = read(source, page)
+        with drawing, naming(source):
+            return extractor.sheet(picture)
 
     def draw(task: Task) -> Outcome:
         if plan.single and not (options.overwrite or task.makes_frames):
             refuse_existing(task.target)
-        made_from = origin(fingerprint, task.frames or [task.source], task.page)
+        pages = task.pages or [(task.source, task.page)]
+        made_from = origin(fingerprint, task.frames or dict(pages), task.page)
         if _is_done(task, made_from, options.overwrite):
             return Outcome(task, already_done=True)
-        if not task.clip:
-            size = size_of_file(task.source, task.page)
-            with naming(task.target):
-                check_writable(task.format, size)
+        for source, page in () if task.clip else pages:
+            check(task, source, page)
         with _turn_at(task):
             if _is_done(task, made_from, options.overwrite):
                 return Outcome(task, already_done=True)
             if task.clip:
                 return Outcome(task, lost_sound=draw_clip(task, extractor, options, made_from, plan.inputs, watch))
-            picture = read(task.source, task.page)
-            with drawing:
-                result = extractor.draw(picture)
-            result.save(task.target, options.overwrite, options.svg, made_from)
+            if task.format in VECTOR_FORMATS:
+                sheets = starmap(drawn, watch(pages, len(pages)) if len(pages) > 1 else pages)
+                save_vectors(sheets, task.target, options.overwrite, options.svg, made_from)
+            else:
+                Drawing.of(drawn(*pages[0])).save(task.target, options.overwrite, options.svg, made_from)
         return Outcome(task)
 
     def work(task: Task) -> Outcome:
@@ -90,8 +113,8 @@ def run(plan: Plan, extractor: Extractor, options: Options, watch: Watch = lambd
         except (LineworkError, OSError, MemoryError) as error:
             return Outcome(task, error=cause(error, task.source))
 
-    yield from in_order(work, (task for task in plan.tasks if not task.clip), _WORKERS)
-    # Clips stay on this thread, where Ctrl-C can stop them.
-    yield from map(work, (task for task in plan.tasks if task.clip))
+    yield from in_order(work, (task for task in plan.tasks if not (task.clip or task.pages)), _WORKERS)
+    # Clips and documents stay on this thread, where Ctrl-C can stop them.
+    yield from map(work, (task for task in plan.tasks if task.clip or task.pages))
     for folder in {task.target if task.makes_frames else task.target.parent for task in plan.tasks}:
         sweep(folder)

@@ -22,6 +22,7 @@ class Task:
     clip: bool = False  # a video file or a folder of frames
     frames: tuple[Path, ...] = ()  # the files of a folder of frames, in order
     page: int = 0
+    pages: tuple[tuple[Path, int], ...] = ()  # the files and pages of a PDF of several
 
     @property
     def makes_frames(self) -> bool:
@@ -40,6 +41,7 @@ class Plan:
 @dataclass
 class _Draft:
     inputs: list[Path]
+    usual_format: str
     tasks: list[Task] = field(default_factory=list)
     left_out: dict[Path, str] = field(default_factory=dict)
 
@@ -93,7 +95,7 @@ def page_name(first: Path, page: int, pages: int) -> Path:
 
 def _by_page(tasks: Iterable[Task]) -> Iterator[Task]:
     for task in tasks:
-        pages = 1 if task.clip else page_count(task.source)
+        pages = 1 if task.clip or task.pages else page_count(task.source)
         yield from (replace(task, target=page_name(task.target, page, pages), page=page) for page in range(pages))
 
 
@@ -118,18 +120,18 @@ def _own_format(clip: Path) -> str:
     return "gif" if is_picture_name(clip) or suffix == "apng" else "mp4"
 
 
-def _file_task(source: Path, stem: Path, format_: str | None) -> Task:
+def _file_task(source: Path, stem: Path, format_: str | None, usual: str = "png") -> Task:
     """`stem` is the target without its extension."""
     clip = _is_clip(source, format_)
     if format_ in video.FORMATS and not clip:
         raise LineworkError(f"{source}: {format_} is made from a video or a folder of frames, not from one picture")
-    task = Task(source, stem, format_ or (_own_format(source) if clip else "png"), clip)
+    task = Task(source, stem, format_ or (_own_format(source) if clip else usual), clip)
     return task if task.makes_frames else replace(task, target=stem.with_name(f"{stem.name}.{task.format}"))
 
 
 def _has_format(path: Path) -> bool:
     """Whether the extension shows that a file was meant, and not a folder with a dot in its name."""
-    return is_picture_name(path) or video.is_video_name(path) or path.suffix in (".svg", ".pdf", ".style")
+    return is_picture_name(path) or video.is_video_name(path) or path.suffix in (".svg", ".pdf", ".dxf", ".style")
 
 
 def _named_format(target: Path, format_: str | None) -> str:
@@ -156,6 +158,26 @@ def _add_named(draft: _Draft, source: Path, target: Path, format_: str | None) -
         draft.tasks.append(replace(task, target=target))
 
 
+def _add_document(draft: _Draft, inputs: Sequence[Path], target: Path) -> None:
+    """Every page of every picture, in one PDF. Files keep their order, and a folder's are counted: 2 before 10."""
+    refuse_inputs([target], draft.inputs)
+    files: list[Path] = []
+    for source in inputs:
+        if source.is_dir():
+            found = draft.select(source, target, frames=False)
+            draft.left_out |= dict.fromkeys(filter(video.is_video_name, found), "for being video")
+            pictures = (path for path in found if not video.is_video_name(path))
+            files += sorted(pictures, key=lambda path: [video.counting_order(Path(part)) for part in path.parts])
+        elif _is_clip(source, "pdf"):
+            raise LineworkError(f"{source}: a video goes to {', '.join(video.FORMATS)}, or to a folder of frames")
+        else:
+            files.append(source)
+    if not files:
+        raise sources.nothing_found(inputs[0], "pictures", draft.left_out)
+    pages = tuple((path, page) for path in files for page in range(page_count(path)))
+    draft.tasks.append(Task(files[0], target, "pdf", pages=pages))
+
+
 def _add_folder(draft: _Draft, folder: Path, root: Path, format_: str | None, frames: bool) -> None:
     """Its pictures; or its videos, if it has no pictures or a video format is asked for; or its frames, as one clip."""
     to_video = format_ in video.FORMATS
@@ -172,7 +194,7 @@ def _add_folder(draft: _Draft, folder: Path, root: Path, format_: str | None, fr
             drawn = clips
             draft.left_out |= dict.fromkeys(pictures, "for not being video, which --format asks for")
         else:
-            drawn, format_ = pictures, format_ or "png"
+            drawn, format_ = pictures, format_ or draft.usual_format
             draft.left_out |= dict.fromkeys(clips, "for being video, which --format mp4 draws")
         draft.tasks += [_file_task(path, root / path.relative_to(folder).with_suffix(""), format_) for path in drawn]
 
@@ -181,42 +203,55 @@ def _add_file(draft: _Draft, source: Path, place: Path | None, format_: str | No
     if place and alone and _is_clip(source, format_) and format_ not in video.FORMATS:
         draft.tasks.append(Task(source, place, format_ or "png", True))
     elif place or page_count(source) > 1:
-        draft.tasks.append(_file_task(source, (place or _beside(source)) / source.stem, format_))
+        draft.tasks.append(_file_task(source, (place or _beside(source)) / source.stem, format_, draft.usual_format))
     else:
-        draft.tasks.append(_file_task(source, _beside(source), format_))
+        draft.tasks.append(_file_task(source, _beside(source), format_, draft.usual_format))
 
 
 def _notices(draft: _Draft, tasks: list[Task]) -> list[str]:
     """Nothing is said of the outputs of an earlier run of the same command."""
     targets = {task.target.resolve() for task in tasks}
     frames = [frame for task in tasks for frame in task.frames]
-    drawn = {*frames, *(task.source for task in tasks)}
+    bound = list(dict.fromkeys(path for task in tasks for path, _ in task.pages))
+    drawn = {*frames, *bound, *(task.source for task in tasks)}
     left_out = {
         path: reason
         for path, reason in draft.left_out.items()
         if path not in drawn and not (reason == sources.OWN and targets & {path.resolve(), path.resolve().parent})
     }
-    stills = [*frames, *(task.source for task in tasks if not task.clip)]
+    stills = [*frames, *bound, *(task.source for task in tasks if not (task.clip or task.pages))]
     paged = [f"{frame}: drawing only the first page of this frame" for frame in frames if page_count(frame) > 1]
     return [*sources.notices(left_out), *sources.first_frame_notices(stills), *paged]
 
 
 def plan(
-    inputs: Sequence[Path], out: str | None, format_: str | None, protected: Sequence[Path] = (), frames: bool = False
+    inputs: Sequence[Path],
+    out: str | None,
+    format_: str | None,
+    protected: Sequence[Path] = (),
+    frames: bool = False,
+    usual: str = "png",
 ) -> Plan:
-    """`protected` are the other files that the job reads. With `frames`, each folder is one clip."""
+    """`protected` are the other files that the job reads. With `frames`, each folder is one clip.
+
+    Pictures get the `usual` format if neither `out` nor `format_` names one.
+    """
     inputs = list({path.parent.resolve() / path.name: path for path in inputs}.values())
     alone = len(inputs) == 1
     # A repeated `extract *` also names the outputs of the first run.
     own = {} if alone else dict.fromkeys(filter(sources.is_own_work, inputs), sources.OWN)
     inputs = [path for path in inputs if path not in own] or inputs
-    draft = _Draft([*inputs, *protected], left_out=own)
+    draft = _Draft([*inputs, *protected], usual, left_out=own)
     folders = [path for path in inputs if path.is_dir()]
     format_ = format_ and format_.lower().lstrip(".")
     place = Path(out) if out else None
     names_a_file = bool(out and place and place.suffix and not place.is_dir() and not out.endswith(("/", os.sep)))
 
-    if place and names_a_file and len(inputs) == 1 and (not folders or place.suffix[1:].lower() in video.FORMATS):
+    if place and names_a_file and place.suffix.lower() == ".pdf" and not frames:
+        _named_format(place, format_)
+        _add_document(draft, inputs, place)
+        alone = True
+    elif place and names_a_file and len(inputs) == 1 and (not folders or place.suffix[1:].lower() in video.FORMATS):
         _add_named(draft, inputs[0], place, format_)
     elif place and (place.is_file() or (names_a_file and _has_format(place))):
         raise LineworkError(f"{place}: the output must be a folder here")

@@ -1,5 +1,6 @@
 """Leaves parts of a finished drawing bare: outside a mask that the user gives, or outside the subject."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import cv2
@@ -28,12 +29,30 @@ def check_fits(mask: np.ndarray, shape: tuple[int, ...]) -> None:
         raise LineworkError("the mask is {} and the picture {}; they must have the same proportions".format(*sizes))
 
 
+def _fitted(mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    method = cv2.INTER_AREA if mask.size > shape[0] * shape[1] else cv2.INTER_LINEAR
+    return cv2.resize(mask, shape[::-1], interpolation=method)
+
+
+def cut(plane: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """A uint8 plane, within a mask of any size."""
+    return cv2.multiply(plane, _fitted(mask, plane.shape), scale=1 / 255)
+
+
 def masked(finished: Finished, mask: np.ndarray) -> Finished:
-    """The mask may have any size."""
+    unfilled = finished.unfilled and replace(finished.unfilled, ink=cut(finished.unfilled.ink, mask))
+    return replace(finished, ink=cut(finished.ink, mask), unfilled=unfilled)
 
-    def cut(ink: np.ndarray) -> np.ndarray:
-        method = cv2.INTER_AREA if mask.size > ink.size else cv2.INTER_LINEAR
-        return cv2.multiply(ink, cv2.resize(mask, ink.shape[::-1], interpolation=method), scale=1 / 255)
 
-    unfilled = finished.unfilled and replace(finished.unfilled, ink=cut(finished.unfilled.ink))
-    return replace(finished, ink=cut(finished.ink), unfilled=unfilled)
+def masked_flats(
+    labels: np.ndarray, palette: np.ndarray, figures: Iterable[np.ndarray], mask: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """With an RGBA palette, which is clear outside the mask and for areas that lie mostly outside a figure."""
+    palette = np.pad(np.insert(palette, 3, 255, axis=1), ((0, 1), (0, 0)))
+    few = labels[:: (step := 1 + max(labels.shape) // 2000), ::step]
+    for figure in figures:
+        balance = np.bincount(few.ravel(), _fitted(figure, few.shape).ravel() - 127.5, len(palette))
+        palette[balance < 0] = 0
+    if mask is not None:
+        labels = np.where(_fitted(mask, labels.shape) > 127, labels, np.int32(len(palette) - 1))
+    return labels, palette

@@ -25,6 +25,7 @@ class _Shot:
     ink: np.ndarray
     planes: dict[str, np.ndarray] = field(default_factory=dict)
     context: np.ndarray | None = None
+    strokes: Any = None
 
 
 def _patched(old: np.ndarray, new: np.ndarray, moved: np.ndarray) -> np.ndarray:
@@ -66,7 +67,8 @@ def _drawn(colour: np.ndarray, shot: _Shot, motion: Motion | None) -> np.ndarray
         return np.zeros(colour.shape[:2], np.uint8)
     maps = pipeline.condition(analysis)
     shot.planes, shot.context = _carried(maps, shot, motion), getattr(analysis, "context", None)
-    return pipeline.finish(pipeline.render(pipeline.trace(replace(maps, **shot.planes)))).ink
+    shot.strokes = pipeline.trace(replace(maps, **shot.planes))
+    return pipeline.finish(pipeline.render(shot.strokes)).ink
 
 
 class Steadier:
@@ -75,6 +77,11 @@ class Steadier:
     def __init__(self, steady: bool = True) -> None:
         self._steady = steady
         self._shot: _Shot | None = None
+
+    @property
+    def strokes(self) -> Any:
+        """What the pipeline traced for the last frame that was drawn."""
+        return self._shot and self._shot.strokes
 
     def __call__(self, pipeline: AnyPipeline, colour: np.ndarray) -> np.ndarray:
         seen, shot = thumbnail(colour), self._shot

@@ -48,6 +48,14 @@ class Paths:
         """The plane's value at each point."""
         return plane[nearest_pixels(self.points, plane.shape)]
 
+    def moved(self, steps: np.ndarray | int) -> np.ndarray:
+        """For each point, the index of the one this many steps along its path, or of the path's end."""
+        return (np.arange(len(self.points)) + steps).clip(self.spread(self.starts), self.spread(self.stops))
+
+    def bridged(self, values: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """One value for each point, interpolated where it is not known. Every path's ends must be known."""
+        return np.interp(np.arange(len(values)), np.flatnonzero(known), values[known]).astype(values.dtype)
+
     def from_ends(self) -> np.ndarray:
         """How many steps each point is from the nearer end of its path."""
         index = np.arange(len(self.points))

@@ -1,31 +1,52 @@
 """Rules the stretches of a path that are nearly straight, and sharpens the corners between them."""
 
+from dataclasses import dataclass
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from linework.imaging.strokes.paths import Paths, ranges
 
-_TOLERANCE, _SHORTEST = 1.9, 20  # how far a straight stretch may stray, and its least length, in pixels
+_SHORTEST = 20  # points in a straight stretch
 _ROUNDING = 3  # points at each end of a stretch that may belong to a rounded corner
-_WIDEST_CORNER, _LEAST_TURN = 16, 0.55  # the points between two stretches, and the sine of the angle between them
+_LEAST_TURN = 0.55  # the sine of the angle between two stretches that make a corner
 
 
-def _stretches(paths: Paths, chosen: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True)
+class Ruler:
+    """How much may be straightened, in pixels. The defaults are as free as an artist who draws from a photo."""
+
+    tolerance: float = 1.9  # how far a straight stretch may stray
+    bow: tuple[float, float] = (0.015, 1.2)  # how far it may bow to one side: as a share of its length, and at most
+    widest_corner: int = 16  # points between two stretches
+    deepest_corner: tuple[float, float] = (4.5, 4.5)  # how far one may lie from the path: a right angle, and a spike
+
+
+class Ruled(NamedTuple):
+    paths: Paths
+    is_ruled: np.ndarray  # for each point, whether it lies exactly on a straight stretch
+    is_corner: np.ndarray  # and whether two such stretches meet at it
+
+
+def _stretches(paths: Paths, chosen: np.ndarray, tolerance: float) -> np.ndarray:
     """(3, N): the first point, the last point and the path of each long side of the paths' polygons."""
     found = [np.zeros((3, 0), int)]
     for path in np.flatnonzero(chosen & (paths.counts > _SHORTEST + 2 * _ROUNDING)).tolist():
         start = paths.starts[path]
         points = paths.points[start : start + paths.counts[path]]
-        vertices = cv2.approxPolyDP(points.view(np.float32).reshape(-1, 2), _TOLERANCE, False).view(np.complex64)
-        at = np.unique([0, *(points == vertices[:, 0]).argmax(axis=1), len(points) - 1]) + start
+        vertices = cv2.approxPolyDP(points.view(np.float32).reshape(-1, 2), tolerance, False).view(np.complex64)
+        order = np.argsort(keys := points.view(np.int64), kind="stable")
+        places = order[np.searchsorted(keys, vertices.view(np.int64).ravel(), sorter=order)]
+        at = np.unique([0, *places.tolist(), len(points) - 1]) + start
         found.append(np.stack([at[:-1], at[1:], np.full(len(at) - 1, path)]))
     sides = np.hstack(found)
     return sides[:, sides[1] - sides[0] >= _SHORTEST]
 
 
-def straightened(paths: Paths, chosen: np.ndarray) -> Paths:
+def ruled(paths: Paths, chosen: np.ndarray, ruler: Ruler) -> Ruled:
     """Only the `chosen` paths change. An arc is told from a wobbly line by bowing to one side."""
-    first, last, path = _stretches(paths, chosen)
+    first, last, path = _stretches(paths, chosen, ruler.tolerance)
     counts = last - first + 1 - 2 * _ROUNDING
     index = ranges(first + _ROUNDING, counts)
     sides = Paths(paths.points[index], counts)
@@ -35,7 +56,8 @@ def straightened(paths: Paths, chosen: np.ndarray) -> Paths:
     local = offset / sides.spread(heading)
     parabola = (local.real / sides.spread(counts / 2)) ** 2
     parabola -= sides.spread(sides.mean(parabola))
-    is_straight = abs(sides.mean(local.imag * parabola) / sides.mean(parabola**2)) < 0.015 * counts.clip(max=80)
+    bow = abs(sides.mean(local.imag * parabola) / sides.mean(parabola**2))
+    is_straight = bow < (ruler.bow[0] * counts).clip(max=ruler.bow[1])
 
     shift, is_ruled = np.zeros_like(paths.points), np.zeros(len(paths.points), bool)
     is_ruled[index] = sides.spread(is_straight)
@@ -44,12 +66,19 @@ def straightened(paths: Paths, chosen: np.ndarray) -> Paths:
 
     ends, begins, lines = (each[is_straight] for each in (last - _ROUNDING, first + _ROUNDING, heading))
     path, turn = path[is_straight], (lines[:-1].conj() * lines[1:]).imag
-    is_corner = (path[:-1] == path[1:]) & (begins[1:] - ends[:-1] <= _WIDEST_CORNER) & (abs(turn) > _LEAST_TURN)
+    is_corner = (path[:-1] == path[1:]) & (begins[1:] - ends[:-1] <= ruler.widest_corner) & (abs(turn) > _LEAST_TURN)
+    is_sharpened = np.zeros_like(is_ruled)
     for side in np.flatnonzero(is_corner).tolist():
         a, b = ends[side], begins[side + 1]
         corner = points[a] + lines[side] * ((points[b] - points[a]).conj() * lines[side + 1]).imag / turn[side]
         away = abs(points[a + 1 : b] - corner)
-        if away.min() < 4.5:
+        cosine = np.cos(np.angle((points[b] - corner) * (points[a] - corner).conj()))
+        if away.min() < np.interp(cosine, (0, 0.8), ruler.deepest_corner):
             nearest = a + 1 + away.argmin()
             points[a : b + 1] = np.interp(np.arange(a, b + 1), (a, nearest, b), (points[a], corner, points[b]))
-    return Paths(points, paths.counts)
+            is_ruled[a:b] = is_sharpened[nearest] = True
+    return Ruled(Paths(points, paths.counts), is_ruled, is_sharpened)
+
+
+def straightened(paths: Paths, chosen: np.ndarray) -> Paths:
+    return ruled(paths, chosen, Ruler()).paths

@@ -16,15 +16,16 @@ from PIL import Image
 from linework.errors import LineworkError
 from linework.imaging.resizing import resized
 from linework.io.layered.layer import Layer
-from linework.io.picture import Dpi, Picture, bands, from_image
+from linework.io.picture import Picture, bands, from_image
+from linework.page import Dpi
 
 _THUMBNAIL_SIDE = 256
 _PIXELS_AT_ONCE = 10**8  # layers are encoded in parallel only up to this many, to bound memory
 
 
 def write(file: BinaryIO, layers: Sequence[Layer], merged: Layer, dpi: Dpi, stamp: str) -> None:
-    """The layers run from the bottom up. The merged picture is grey."""
-    height, width = merged.colour.shape
+    """The layers run from the bottom up."""
+    height, width = merged.colour.shape[:2]
     root = ElementTree.Element("image", version="0.0.5", w=str(width), h=str(height))
     if dpi:
         root.attrib |= {"xres": str(round(dpi[0])), "yres": str(round(dpi[1]))}

@@ -12,8 +12,9 @@ from PIL import Image
 
 from linework.errors import LineworkError
 from linework.io.layered.layer import Layer
-from linework.io.picture import Dpi, Picture, from_image
+from linework.io.picture import Picture, from_image
 from linework.io.stamp import xmp
+from linework.page import Dpi
 
 LONGEST_SIDE = 30_000
 _FIXED_POINT = 65_536
@@ -22,23 +23,26 @@ logging.getLogger("psd_tools").addHandler(logging.NullHandler())  # it logs ever
 
 
 def write(file: BinaryIO, layers: Sequence[Layer], merged: Layer, dpi: Dpi, stamp: str) -> None:
-    """The layers run from the bottom up. The merged picture is grey, and black if it has alpha."""
+    """The layers run from the bottom up. A merged picture that is grey and has alpha is black."""
     from psd_tools import PSDImage
     from psd_tools.constants import Resource
     from psd_tools.psd.image_resources import ImageResource, ResoulutionInfo
 
     # psd-tools makes several whole copies of an image. So it lays out a document of one pixel, which is then filled a
     # plane at a time. That document has alpha, or psd-tools would turn each layer's transparency into a mask.
-    height, width = merged.colour.shape
+    height, width = merged.colour.shape[:2]
     layout = PSDImage.frompil(pixel := Image.new("RGBA", (1, 1)))
     for layer in layers:
         layout.create_pixel_layer(pixel, layer.name).visible = layer.visible
     document: Any = layout.low_level
     info = document.layer_and_mask_information.layer_info
-    if merged.alpha is None:
-        planes = [merged.colour.tobytes()] * 3
+    # The format composites the merged picture over white.
+    if merged.colour.ndim == 3:
+        planes = [plane.tobytes() for plane in np.moveaxis(Picture(merged.colour, merged.alpha).on(), -1, 0)]
     else:
-        planes = [(~merged.alpha).tobytes()] * 3 + [merged.alpha.tobytes()]  # the format composites it over white
+        planes = [(merged.colour if merged.alpha is None else ~merged.alpha).tobytes()] * 3
+    if merged.alpha is not None:
+        planes.append(merged.alpha.tobytes())
     # A negative count says that the merged picture's fourth channel is its transparency.
     info.layer_count = len(layers) if merged.alpha is None else -len(layers)
     document.header.width, document.header.height, document.header.channels = width, height, len(planes)

@@ -1,1 +1,1 @@
-"""Turns raster ink into Bézier strokes and shapes."""
+"""Turns raster ink into the strokes and shapes that SVG, PDF and DXF are written from."""

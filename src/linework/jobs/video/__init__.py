@@ -96,14 +96,14 @@ def frame_name(number: int) -> str:
     return f"{number:06}"
 
 
-def _counting_order(path: Path) -> list[int | str]:
+def counting_order(path: Path) -> list[int | str]:
     return [int(part) if index % 2 else part.casefold() for index, part in enumerate(re.split(r"(\d+)", path.name))]
 
 
 def frames_in(folder: Path, without: Container[Path] = ()) -> list[Path]:
     """Lists a folder's pictures, but for those in `without`, in natural order: frame 2 comes before frame 10."""
     pictures = (path for path in folder.iterdir() if is_picture_name(path) and path.is_file())
-    files = sorted((path for path in pictures if path not in without), key=_counting_order)
+    files = sorted((path for path in pictures if path not in without), key=counting_order)
     if not files:
         raise LineworkError(f"{folder}: no frames found")
     if len({path.stem for path in files}) < len(files):

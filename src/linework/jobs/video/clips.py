@@ -8,13 +8,14 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import count, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from linework.controls import Svg
 from linework.drawing import Drawing
 from linework.errors import LineworkError, NoFaceError, needing
 from linework.extractor import Extractor
 from linework.io.atomic import atomic, refuse_existing
+from linework.io.raster import naming
 from linework.io.reading import Picture
 from linework.io.stamp import origin_of, stamp
 from linework.jobs.planning import Task, refuse_inputs
@@ -26,13 +27,13 @@ if TYPE_CHECKING:
     from linework.jobs.video.decoding import VideoFile
 
 _Drawn = Iterator[tuple[Frame, Drawing]]
-Watch = Callable[[Iterable[Frame], int], Iterable[Frame]]  # shows progress, given the frames and their estimated count
+Watch = Callable[[Iterable[Any], int], Iterable[Any]]  # shows progress, given frames or pages and their estimated count
 
 
 @dataclass(frozen=True)
 class Options:
     overwrite: bool = False
-    svg: Svg = "centre"
+    svg: Svg | None = None
     steady: bool = True
     fps: float = 24.0  # of a folder of frames
 
@@ -47,11 +48,13 @@ def _opened(task: Task, fps: float) -> "FrameFolder | Animation | VideoFile":
     return VideoFile(task.source)
 
 
-def _drawn(frames: Iterable[Frame], extractor: Extractor, steady: bool) -> _Drawn:
+def _drawn(source: Path, frames: Iterable[Frame], extractor: Extractor, steady: bool) -> _Drawn:
     waiting: deque[Frame] = deque()
 
     def pictures() -> Iterator[Picture]:
         for frame in frames:
+            with naming(source):
+                extractor.check(frame.picture.colour.shape, frame.picture.dpi)
             waiting.append(frame)
             yield frame.picture
 
@@ -70,7 +73,7 @@ def draw_clip(
     clip = _opened(task, options.fps)
     if task.format not in FORMATS:
         with closing(clip.frames()) as source:
-            drawings = _drawn(watch(source, clip.info.frames), extractor, options.steady)
+            drawings = _drawn(task.source, watch(source, clip.info.frames), extractor, options.steady)
             _write_frames(task, drawings, options, origin, inputs)
         return clip.has_sound
     with needing("video", "video"):
@@ -90,7 +93,7 @@ def draw_clip(
             frames = watch(of_one_size(source) if task.frames else source, info.frames)
             if is_gif:
                 frames = at_gif_rate(frames, clip.info.time_base)
-            for frame, drawing in _drawn(fitted(frames, square_pixels=is_gif), extractor, options.steady):
+            for frame, drawing in _drawn(task.source, fitted(frames, square_pixels=is_gif), extractor, options.steady):
                 encoder.add(drawing.ink, frame)
     except FFmpegError as error:
         raise LineworkError(f"{task.target}: cannot write ({error.strerror})") from None
