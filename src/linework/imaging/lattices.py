@@ -81,6 +81,13 @@ def _lattice_of(patch: np.ndarray) -> Lattice | None:
     if 16 * power.flat[strongest] < _SHARE * power.sum():
         return None
     wave, first = _peak(power, _WAVES.flat[strongest])
+    # Tiny dots have overtones as strong as the screen's own wave.
+    for lower in (wave / 2, wave / (1 + 1j)):
+        if abs(lower) > _PATCH / _PITCHES[1] and (peak := _peak(power, lower))[1] > 0.6 * first:
+            wave, first = peak
+            break
+    if abs(wave) < _PATCH / _PITCHES[1]:
+        return None
     turned, second = _peak(power, 1j * wave)
     if second < 0.5 * first or 2 * (first + second) < _SHARE * power.sum() or abs(turned / wave - 1j) > 1.5 * _ALIKE:
         return None
@@ -88,7 +95,7 @@ def _lattice_of(patch: np.ndarray) -> Lattice | None:
     ink, paper = np.percentile(patch, (1.5, 97))
     if paper < _PAPER or paper - ink < _CONTRAST or _is_cross_hatching((paper - patch) / (paper - ink), wave):
         return None
-    return Lattice(_PATCH / wave.conjugate(), ink, paper)
+    return Lattice(complex(_PATCH / wave.conjugate()), float(ink), float(paper))
 
 
 def _agreed(found: list[Lattice]) -> list[Lattice]:
@@ -123,8 +130,8 @@ def _search(grey: np.ndarray, most: int) -> list[Lattice]:
         whole = grey[: len(grey) // _COARSER * _COARSER, : grey.shape[1] // _COARSER * _COARSER]
         small = cv2.resize(whole, None, fx=1 / _COARSER, fy=1 / _COARSER, interpolation=cv2.INTER_AREA)
         for each in _search(small, most // 2):
-            if _PITCHES[1] < _COARSER * each.pitch < widest:
-                coarse = Lattice(_COARSER * each.step, each.ink, each.paper)
+            coarse = Lattice(_COARSER * each.step, each.ink, each.paper)
+            if 0.9 * _PITCHES[1] < coarse.pitch < widest:
                 # At full size, a coarse screen shows as its own overtones.
                 found = [fine for fine in found if not _is_overtone(fine, coarse)] + [coarse]
     return found
