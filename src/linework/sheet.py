@@ -9,9 +9,10 @@ import numpy as np
 
 from linework.controls import Controls, Svg
 from linework.imaging.filling import hollowed
-from linework.imaging.redrawing import is_soft, redrawn
-from linework.imaging.resizing import WorkingInk, fitted_to, restored
+from linework.imaging.redrawing import redrawn, redrawn_shapes
+from linework.imaging.resizing import WorkingInk, fitted_to
 from linework.imaging.screens import screen
+from linework.imaging.strokes.centre_lines import is_soft
 from linework.imaging.strokes.outlines import cutting_level
 from linework.io.layered.layer import Layer, flat
 from linework.io.picture import Picture
@@ -122,7 +123,9 @@ class Sheet:
             return self._crisp(self.marks), None
         lines, solids = self._traceable()
         lines = self._crisp(redrawn(lines, self.layout.drawn))
-        return cv2.max(lines, self._crisp(restored(solids, self.layout.drawn))) if solids.any() else lines, lines
+        if not solids.any():
+            return lines, lines
+        return cv2.max(lines, self._crisp(redrawn_shapes(solids, self.layout.drawn))), lines
 
     def _tone_ink(self, tone: Tone) -> np.ndarray:
         cover = tone.at(self.layout.drawn)

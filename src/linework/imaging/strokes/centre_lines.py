@@ -17,7 +17,8 @@ _FAINTEST = 28
 _CLEAR_STROKE = 3.5  # ink is traced at a scale where its median stroke is about this many pixels wide
 _LARGE, _MOST_ENLARGED = 2e6, 12e6  # in pixels: from where a drawing may be reduced, and up to where enlarged
 _FINEST = 2  # a line narrower than this many pixels looks grey, however black the pen
-_BLACK = 0.85  # a pen whose darkest strokes reach this is black
+_BLACK = 0.8  # a pen whose darkest strokes reach this is black
+_FIRM, _MOST_FAINT = 150, 0.08  # the darkness of a firm stroke, and the share of a firm drawing's ink that is fainter
 _SEAM = 14  # of the 81 pixels around one
 _PINHOLE = 12  # the pixels around a hole that is only grain
 _HOOK = 4  # points at a free end, where thinning strays into a corner of the stroke's tip
@@ -33,6 +34,12 @@ class CentreLines:
     widths: np.ndarray
     darkness: np.ndarray  # 0..1
     shape: tuple[int, ...]
+
+
+def is_soft(ink: np.ndarray) -> bool:
+    """Whether some of the uint8 ink is grain or soft tone, which flat black cannot show."""
+    faint = ink & cv2.compare(cv2.dilate(ink, np.ones((3, 3), np.uint8)), _FIRM, cv2.CMP_LT)
+    return bool(cv2.sumElems(faint)[0] > _MOST_FAINT * cv2.sumElems(ink)[0])
 
 
 def _for_tracing(ink: np.ndarray) -> np.ndarray:
@@ -174,16 +181,16 @@ def centre_lines(given: np.ndarray) -> CentreLines | None:
     shift, mass, peak = _across(paths, ink, radius)
     is_end = paths.from_ends() == 0
     centred = _unhooked(Paths(paths.points + shift * (known & ~is_end), paths.counts), known, junction)
-    inner, sound = _nearest_known(paths, known & (paths.from_ends() > 1))
+    tidy = tidied(centred, reach := 4 + round(float(np.median(radius))), 12, 1.3)
+    is_bent = np.convolve(np.pad(tidy.is_corner, reach), np.ones(2 * reach + 1), "valid") > 0
+    inner, sound = _nearest_known(paths, known & ~is_bent & (paths.from_ends() > 1))
     darkest = float(np.percentile(peak, 98))
     darkest = 1 if darkest > _BLACK else darkest
     mass, peak = (paths.diffuse(paths.bridged(each[inner], sound | is_end), 30) for each in (mass, peak))
-    is_fine = mass < _FINEST * max(1, len(ink) / len(given)) * darkest
+    is_fine = mass < _FINEST * max(1, len(ink) / len(given)) * darkest * (0 if is_soft(given) else 1)
     darkness = np.where(is_fine, np.maximum(peak, np.minimum(mass * len(given) / len(ink), darkest)), peak)
 
-    usual = float(np.median(radius))
-    tidy, closed = tidied(centred, 4 + round(usual), 12, 1.3), is_closed(paths)
     joined = rejoined(tidy.paths, junction).points
     # Only the ends that meet another stroke move, so that what was ruled stays straight.
-    points = np.where(tidy.is_ruled | (paths.from_ends() > 6) | paths.spread(closed), tidy.paths.points, joined)
+    points = np.where(tidy.is_ruled | (paths.from_ends() > 6) | paths.spread(is_closed(paths)), tidy.paths.points, joined)
     return CentreLines(replace(tidy, paths=Paths(points, paths.counts)), mass / darkness, darkness, ink.shape)

@@ -14,7 +14,7 @@ from linework.io.vectors.ordering import short_tour
 from linework.page import Layout
 
 _STROKE_TOLERANCE, _SHAPE_TOLERANCE = 0.55, 0.3  # in the pixels that are traced
-_OUTLINED_STROKE, _MOST_PIXELS = 6, 12e6  # strokes are outlined at about this width, on a plane of at most this size
+_OUTLINED_STROKE, _MOST_PIXELS = 6, 12e6  # strokes are outlined at about this width, enlarged to at most this size
 _SHAPE_PIXELS = 4e6
 _NONE = np.zeros(0, int)
 
@@ -51,8 +51,10 @@ def outlined_strokes_of(name: str, ink: np.ndarray, layout: Layout) -> Shapes:
     """Filled outlines, which keep every swell. Fine strokes are first redrawn larger, or theirs would be lumpy."""
     width = measures.width if (measures := sampled(ink)) else _OUTLINED_STROKE
     zoom = min(_OUTLINED_STROKE / width, (_MOST_PIXELS / ink.size) ** 0.5)
-    if zoom > 1.5 or (zoom < 0.8 and width * zoom > 0.6 * _OUTLINED_STROKE):
-        ink = redrawn(ink, tuple(max(1, round(side * zoom)) for side in ink.shape))
+    if zoom > 1.5:
+        ink = redrawn(ink, tuple(round(side * zoom) for side in ink.shape))
+    elif width > 2 * _OUTLINED_STROKE:
+        ink = resized(ink, 1.5 * _OUTLINED_STROKE / width)
     return shapes_of(name, ink, layout)
 
 
