@@ -154,15 +154,16 @@ def _brightest(colour: np.ndarray) -> np.ndarray:
     return np.maximum.reduce(cv2.split(colour))
 
 
-def _without_screen(colour: np.ndarray, lattice: Lattice, in_colour: bool, keep_tones: bool) -> np.ndarray:
-    """A print `in_colour` has other screens of the same pitch, at other angles."""
+def _without_screen(colour: np.ndarray, lattice: Lattice, plates: list[Lattice], keep_tones: bool) -> np.ndarray:
+    """A colour print has other `plates`: screens of the same pitch, at other angles."""
     step, pitch, gain = lattice.step, lattice.pitch, 255 / (lattice.paper - lattice.ink)
     if min(colour.shape[:2]) < 2 * pitch:
         return colour
-    grey = _brightest(colour) if in_colour else cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+    grey = _brightest(colour) if plates else cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     dark = cv2.addWeighted(grey, -gain, grey, 0, gain * lattice.paper)
     amplitude, place = _waves(dark, step)
-    screened = np.full_like(dark, 255) if in_colour else cv2.resize(_screened(amplitude), dark.shape[::-1])
+    others = (_waves(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), each.step)[0] for each in plates)
+    screened = reduce(cv2.max, (cv2.resize(_screened(each), dark.shape[::-1]) for each in (amplitude, *others)))
     if not screened.any():
         return colour
 
@@ -185,13 +186,13 @@ def _without_screen(colour: np.ndarray, lattice: Lattice, in_colour: bool, keep_
     under = cv2.dilate(cv2.compare(lines, 50, cv2.CMP_GT), None)
     if not keep_tones:
         flat = np.full_like(colour, np.percentile(colour[::3, ::3], 98, axis=(0, 1)))
-    elif in_colour:
+    elif plates:
         flat = _tones(colour, under | solid, step)
     else:  # under a line, the screen is taken from the dots around it
         flat = _tones(cv2.copyTo(_dots(colour | solid[..., None], step), under, colour.copy()), solid, step)
     drawn = _mixed(np.full_like(colour, round(lattice.ink)), flat, lines / np.float32(255))
     if solidity.min() < 1:
-        drawn = _mixed(drawn, _halftone(colour, step, 0.33 if in_colour else max(0.18, 1.5 / pitch)), solidity)
+        drawn = _mixed(drawn, _halftone(colour, step, 0.33 if plates else max(0.18, 1.5 / pitch)), solidity)
     return _mixed(drawn, colour, screened / np.float32(255))
 
 
@@ -199,14 +200,16 @@ def descreened(colour: np.ndarray, keep_tones: bool = True) -> np.ndarray:
     """An (H, W, 3) uint8 picture with its screens as flat tones, or as paper. One without any is returned as it is."""
     if not (lattices := find_screens(cv2.extractChannel(colour, 1))):
         return colour
-    in_colour = False
+    plates: list[Lattice] = []
     if np.mean(np.ptp(colour[::5, ::5], axis=2) > 70) > 0.02:
         black = find_screens(_brightest(colour))
-        if not all(any(each.is_like(other) for other in black) for each in lattices):
-            lattices, in_colour = (black or lattices)[:1], True
+        for each in (*lattices, *find_screens(colour[..., 0].copy()), *find_screens(colour[..., 2].copy())):
+            if not any(each.is_like(other) for other in black + plates):
+                plates.append(each)
+        lattices = (black or plates)[:1] if plates else lattices
 
     def planes(lattice: Lattice, windows: list[np.ndarray], top: int, left: int) -> list[np.ndarray]:
-        return cv2.split(_without_screen(windows[0], lattice, in_colour, keep_tones))
+        return cv2.split(_without_screen(windows[0], lattice, plates, keep_tones))
 
     for lattice in lattices:
         colour = cv2.merge(tiled(partial(planes, lattice), [colour], _TILE, GRID * int(6 * lattice.pitch / GRID + 1)))

@@ -14,7 +14,7 @@ _PITCHES = (2.9, 15.5)  # that a patch can show, in its own pixels
 _COARSER = 3  # a large scan is searched again, this many times smaller
 _LEAST_CELLS = 60  # along the side of a page. Larger dots than that are a pattern that was drawn
 _BUSY = 7  # the least mean difference between neighbouring pixels
-_CONTRAST, _PAPER = 70, 140  # grey levels: the least from dot to paper, and the darkest paper
+_CONTRAST, _PAPER = 70, 160  # grey levels: the least from dot to paper, and the darkest paper
 _SHARE = 0.14  # of a patch's variance, that its two strongest waves must hold
 _ALIKE = 0.02  # how far two patches of one screen may disagree
 
@@ -22,6 +22,7 @@ _WINDOW = np.outer(*[np.hanning(_PATCH + 1)[:-1]] * 2).astype(np.float32)
 _BINS = np.fft.fftfreq(_PATCH, 1 / _PATCH)
 _WAVES = _BINS + 1j * _BINS[:, None]  # cycles in a patch, as x + iy
 _IN_RANGE = (abs(_WAVES) > _PATCH / _PITCHES[1] - 0.7) & (abs(_WAVES) < _PATCH / _PITCHES[0] + 0.7)
+_TURNED = (_WAVES.real % _PATCH * _PATCH + -_WAVES.imag % _PATCH).astype(int).ravel()  # each wave's, a quarter turn on
 _PLACES = np.arange(_PATCH) + 1j * np.arange(_PATCH)[:, None]
 
 
@@ -76,9 +77,12 @@ def _is_cross_hatching(darkness: np.ndarray, wave: complex) -> bool:
 
 def _lattice_of(patch: np.ndarray) -> Lattice | None:
     spectrum = cv2.dft((patch - cv2.mean(patch)[0]) * _WINDOW, flags=cv2.DFT_COMPLEX_OUTPUT)
-    power = spectrum[..., 0] ** 2 + spectrum[..., 1] ** 2
+    power = cv2.mulSpectrums(spectrum, spectrum, 0, conjB=True)[..., 0].copy()
     strongest = int((power * _IN_RANGE).argmax())
-    if 16 * power.flat[strongest] < _SHARE * power.sum():
+    if (
+        16 * power.flat[strongest] < _SHARE * power.sum()
+        or power.flat[_TURNED[strongest]] < 0.3 * power.flat[strongest]
+    ):
         return None
     wave, first = _peak(power, _WAVES.flat[strongest])
     # Tiny dots have overtones as strong as the screen's own wave.
@@ -98,12 +102,12 @@ def _lattice_of(patch: np.ndarray) -> Lattice | None:
     return Lattice(complex(_PATCH / wave.conjugate()), float(ink), float(paper))
 
 
-def _agreed(found: list[Lattice]) -> list[Lattice]:
+def _agreed(found: list[Lattice], least: int) -> list[Lattice]:
     """One lattice for each group of patches that agree, the commonest first."""
     agreed = []
     while found:
         group = max(([other for other in found if other.is_like(each)] for each in found[:40]), key=len)
-        if len(group) < 3:
+        if len(group) < least:
             break
         first = group[0].step
         step = first * complex(np.mean([(each.step / first) ** 4 for each in group])) ** 0.25
@@ -124,12 +128,12 @@ def _is_pixel_art(grey: np.ndarray) -> bool:
     return repeats(grey) and repeats(cv2.transpose(grey))
 
 
-def _search(grey: np.ndarray, most: int) -> list[Lattice]:
-    found = _agreed([lattice for patch in _busy_patches(grey, most) if (lattice := _lattice_of(patch))])
+def _search(grey: np.ndarray, most: int, least: int) -> list[Lattice]:
+    found = _agreed([lattice for patch in _busy_patches(grey, most) if (lattice := _lattice_of(patch))], least)
     if (widest := grey.size**0.5 / _LEAST_CELLS) > _PITCHES[1] and min(grey.shape) > _COARSER * _PATCH:
         whole = grey[: len(grey) // _COARSER * _COARSER, : grey.shape[1] // _COARSER * _COARSER]
         small = cv2.resize(whole, None, fx=1 / _COARSER, fy=1 / _COARSER, interpolation=cv2.INTER_AREA)
-        for each in _search(small, most // 2):
+        for each in _search(small, most // 2, least):
             coarse = Lattice(_COARSER * each.step, each.ink, each.paper)
             if 0.9 * _PITCHES[1] < coarse.pitch < widest:
                 # At full size, a coarse screen shows as its own overtones.
@@ -144,7 +148,7 @@ def _is_overtone(fine: Lattice, coarse: Lattice) -> bool:
 
 def find_screens(grey: np.ndarray) -> list[Lattice]:
     """The screens in an (H, W) uint8 picture. It takes a quick look, and a thorough one if that finds any."""
-    patches = round(24 * max(1, grey.size / 1e6) ** 0.75)
-    if not (found := _search(grey, patches)) or _is_pixel_art(grey):
+    patches = max(8, round(16 * (grey.size / 1e6) ** 0.75))
+    if not _search(grey, patches, least=1) or _is_pixel_art(grey):
         return []
-    return _search(grey, 10 * patches) or found
+    return _search(grey, 15 * patches, least=3)

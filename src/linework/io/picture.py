@@ -11,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from linework.errors import LineworkError
+from linework.imaging.descreening import descreened
 from linework.imaging.silhouette import with_light_edges_darkened
 from linework.page import MAX_MEGAPIXELS, TOO_LARGE, Dpi
 
@@ -37,10 +38,10 @@ class Picture:
         return whole
 
     def to_draw(self) -> np.ndarray:
-        """What a pipeline is given: the picture on white, with an outline wherever white would hide its edge."""
+        """What a pipeline is given: on white, without dot screens, and outlined wherever white would hide its edge."""
         if self.alpha is None or self.alpha.min() == 255:
-            return self.colour
-        return with_light_edges_darkened(self.on(), self.alpha)
+            return descreened(self.colour)
+        return with_light_edges_darkened(descreened(self.on()), self.alpha)
 
 
 def check_size(width: int, height: int) -> None:

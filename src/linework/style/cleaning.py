@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from linework.errors import LineworkError
+from linework.imaging.descreening import descreened
 from linework.io.reading import Picture
 
 _THUMBNAIL_SIDE = 384  # the side of the copy on which paper and colour are judged
@@ -78,7 +79,7 @@ def _without_table(ink: np.ndarray) -> np.ndarray:
 def clean(picture: Picture, any_shading: bool = False) -> np.ndarray:
     """(H, W) uint8 ink, 0 for bare paper. A painting is refused, unless `any_shading`."""
     colour = dark_on_light(picture)
-    small = _thumbnail(colour)
+    small = _thumbnail(descreened(colour, keep_tones=False))  # screentone would pass for paint, or for dim paper
     is_white = (small.min(axis=2) >= 252).mean() > 0.3
     paper = np.full(small.shape, 255, np.float32) if is_white else _paper(small)
     coloured, is_painting = _kind(1 - small / paper)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from linework.errors import LineworkError
+from linework.imaging.descreening import lines_of
 from linework.imaging.measuring import Measures, measure, roughness
 from linework.imaging.resizing import pen_scale, resized, restored, size_of
 from linework.imaging.shading import Shading, shading_of
@@ -33,15 +34,20 @@ class Reference:
     @classmethod
     def of(cls, ink: np.ndarray) -> "Reference":
         """From cleaned ink. A large drawing is measured on the smallest copy that still resolves its strokes."""
-        zoom = min(1.0, _MEASURING_SIZE / size_of(ink.shape))
+        zoom, lines = min(1.0, _MEASURING_SIZE / size_of(ink.shape)), lines_of(ink)
         while True:
-            measures = measure(resized(ink, zoom) / np.float32(255))
+            measures = measure(resized(lines, zoom) / np.float32(255))
             if zoom == 1 or (measures and measures.width >= 3):
                 break
             zoom = min(1.0, zoom * 2)
         if not measures or measures.darkness < 0.1:
             raise LineworkError("the page is blank, and a reference must show some lines")
         return cls(ink, replace(measures, width=measures.width / zoom))
+
+    @cached_property
+    def lines(self) -> np.ndarray:
+        """The ink without any screentone, whose dots are not the pen's."""
+        return lines_of(self.ink)
 
     def width_for(self, size: float, always_scale: bool) -> float:
         """Stroke width on a picture of this size."""
@@ -65,7 +71,7 @@ class Reference:
     def density(self) -> float:
         """The length of all its strokes, in multiples of its own size."""
         measures = self.measures
-        ink = cv2.sumElems(self.ink)[0] / 255 * (1 - measures.solids)
+        ink = cv2.sumElems(self.lines)[0] / 255 * (1 - measures.solids)
         return ink / (measures.width * measures.tone * measures.darkness) / size_of(self.ink.shape)
 
     @cached_property
@@ -75,7 +81,7 @@ class Reference:
     @cached_property
     def sample(self) -> np.ndarray:
         """The busiest part, for the encoder: float32 with its darkest strokes at 1 and widths as in training."""
-        ink = resized(self.ink, min(1, 5 / self.measures.width))
+        ink = resized(self.lines, min(1, 5 / self.measures.width))
         edges = cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, None)
         top, left = (_busiest(cv2.reduce(edges, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()) for axis in (1, 0))
         window = ink[top : top + _SAMPLE_SIDE, left : left + _SAMPLE_SIDE]
