@@ -16,6 +16,7 @@ import photos
 import portraits
 import quality
 import small_stylegan
+import studio
 import timing
 
 FIGURES = {
@@ -25,7 +26,7 @@ FIGURES = {
     "calls": interfaces.calls,
     "folders": interfaces.folders,
     "many": interfaces.many,
-    "studio": interfaces.studio,
+    "studio": studio.waits,
     "video-rate": clips.rate,
     "steadiness": clips.steadiness,
     "vectors": fidelity.vectors,

@@ -1,16 +1,10 @@
 """Every feature through every interface that has it, from an icon to a scan and from one file to 10,000."""
 
-import shutil
-import socket
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import torch
@@ -19,15 +13,6 @@ from timing import at_megapixels, command, fastest, panel
 
 import linework
 from linework.frontends.comfyui import Linework
-
-# Milliseconds from a slider's move until the new drawing has loaded.
-_MOVE = """([id, value]) => new Promise(done => {
-    const began = performance.now(), slider = document.querySelector(`#${id} input[type=range]`);
-    const loaded = () => done(performance.now() - began);
-    document.querySelector("#preview").addEventListener("load", loaded, {capture: true, once: true});
-    slider.value = value;
-    slider.dispatchEvent(new Event("input", {bubbles: true}));
-})"""
 
 
 @contextmanager
@@ -104,40 +89,3 @@ def many(data: Path) -> None:
                 "-o",
                 scratch / f"out{count}",
             )
-
-
-def _slide(page: Any, label: str) -> None:
-    moves = [(name, value) for value in (0.3, 0.45, 0.6, 0.8) for name in ("width", "detail", "fill")]
-    waits = [
-        time.sleep(0.4) or page.evaluate(_MOVE, [name, value * 2.5 if name == "width" else value])
-        for name, value in moves
-    ]
-    began = time.perf_counter()
-    with page.expect_download():
-        page.get_by_role("button", name="Download", exact=True).click()
-    print(
-        f"{label}: preview median {np.median(waits):.0f} ms, worst {max(waits):.0f} ms;",
-        f"download {time.perf_counter() - began:.1f} s",
-    )
-
-
-def studio(data: Path) -> None:
-    """In Chromium, which shares the cores."""
-    from playwright.sync_api import expect, sync_playwright
-
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    serve = [sys.executable, "-m", "linework", "studio", "--port", str(port), "--no-browser"]
-    with subprocess.Popen(serve, stderr=subprocess.PIPE) as server, sync_playwright() as driver, _scratch() as scratch:
-        try:
-            server.stderr.readline()
-            page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(f"http://127.0.0.1:{port}")
-            expect(page.locator("#message textarea")).to_have_value("cat.png", timeout=60_000)
-            for megapixels in (0.004, 1, 24):
-                _picture(data, megapixels).save(path := scratch / f"{megapixels}.jpg")
-                page.locator("#pictures input[type=file]").set_input_files(path)
-                expect(page.locator("#message textarea")).to_have_value(path.name, timeout=60_000)
-                _slide(page, f"{megapixels} megapixels")
-        finally:
-            server.terminate()

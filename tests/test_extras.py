@@ -6,7 +6,7 @@ from pictures import scene
 
 PLAIN_INSTALL = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "av", "gradio", "ray"]))
+sys.modules.update(dict.fromkeys(["torch", "av", "starlette", "ray"]))
 from linework.frontends.cli import main
 main()
 """

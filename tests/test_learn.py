@@ -15,6 +15,7 @@ from PIL import Image
 from test_extras import PLAIN_INSTALL
 
 import linework
+from linework.frontends.studio import pairs
 from linework.imaging.measuring import measure
 from linework.jobs import learn
 from linework.runtime.inputs import context_thumbnail
@@ -103,6 +104,17 @@ def test_a_job_that_cannot_succeed_is_refused_at_once(command, count, options, c
     code, lines = command("learn", "pairs", *options)
     assert code == 1 and len(lines) == 1 and cause in lines[0]
     assert Path("mine.style").read_text() == "mine"
+
+
+def test_a_result_is_put_in_words():
+    better = learn.Result(before=0.2, after=0.15, scored=2, were_held_back=True, editable=False)
+    assert "on 2 pairs that it did not learn from, its drawings are 25% nearer" in better.in_words()
+    assert "fairer test" in replace(better, were_held_back=False).in_words()
+    assert replace(better, after=0.2).in_words().startswith("No better")
+
+
+def test_the_studio_asks_for_as_many_pairs_as_learning_takes():
+    assert (pairs.FEWEST, pairs.MOST) == (learn.FEWEST, learn.MOST)
 
 
 @given(st.integers(4, 100))

@@ -17,7 +17,7 @@ from linework.io.atomic import atomic, refuse_existing
 
 Scores = dict[str, dict[str, float | None]]
 _PAGE, _SCORES = "index.html", "scores.json"
-_LARGE, _SMALL = 640, 320
+_LARGE, _OTHERS, _SMALL = 1024, 640, 320  # longest sides: the main pictures, other methods, attention maps
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def case(
     drawings: dict[str, np.ndarray],
     attention: dict[str, np.ndarray],
 ) -> Case:
-    """Keeps only small compressed copies, so that a large set fits in memory. Our drawing comes first."""
-    shown = {name: _embedded(each, _SMALL if index else _LARGE) for index, (name, each) in enumerate(drawings.items())}
+    """Keeps only compressed copies, so that a large set fits in memory. Our drawing comes first."""
+    shown = {name: _embedded(each, _OTHERS if index else _LARGE) for index, (name, each) in enumerate(drawings.items())}
     beneath = {} if reference is None else {"reference": reference}
     maps = {place: _heat_map(weights, beneath.get(place, picture).shape) for place, weights in attention.items()}
     small_reference = None if reference is None else _embedded(reference, _LARGE)

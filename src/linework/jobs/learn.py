@@ -65,6 +65,30 @@ class Trial:
     lpips: float
 
 
+@dataclass(frozen=True)
+class Result:
+    before: float  # LPIPS, with the sketches as references
+    after: float
+    scored: int  # pairs
+    were_held_back: bool
+    editable: bool  # such a style is kept even if it is no better
+
+    @property
+    def is_better(self) -> bool:
+        return self.after < self.before
+
+    def in_words(self) -> str:
+        if not self.is_better:
+            kept = "but is kept since only it can be edited" if self.editable else "so the style keeps those"
+            return f"No better: learning did not beat the starting point, your sketches as references, {kept}."
+        gain = 1 - self.after / self.before
+        nearer = f"{gain:.0%} nearer" if gain >= 0.01 else "only just nearer"
+        if self.were_held_back:
+            return f"Better: on {self.scored} pairs that it did not learn from, its drawings are {nearer} to yours."
+        caution = f"With {_HOLD_FROM} pairs or more, some are kept back for a fairer test"
+        return f"Better: on the pairs that it learned from, its drawings are {nearer} to yours. {caution}."
+
+
 def held_back(count: int) -> list[int]:
     """Which pairs are kept back for scoring: evenly spread, about one in eight."""
     kept = 0 if count < _HOLD_FROM else min(max(2, count // 8), _MOST_SCORED)
@@ -105,16 +129,6 @@ def _learned_trial(model: Model, pairs: list[Pair], lpips: Lpips) -> Trial:
     return other if other.lpips < 0.95 * trial.lpips else trial
 
 
-def _better(before: Trial, after: Trial, say: Say) -> Style:
-    if after.lpips < before.lpips:
-        return after.style
-    if after.style.model.descriptor.editable:
-        say("learning did not beat the starting point; the result is kept because only it can be edited")
-        return after.style
-    say("learning did not beat the starting point, so the style keeps that: your sketches as references")
-    return before.style
-
-
 def _run_folder(output: Path, files: list[Files], *settings: object) -> Path:
     """Named for all that decides the result, so that only the same job resumes from it."""
     digest = hashlib.sha256(repr(settings).encode())
@@ -134,7 +148,7 @@ def learn(
     overwrite: bool = False,
     device: Device = "auto",
     report: Report | None = None,
-) -> None:
+) -> Result:
     """Writes the style, and NAME-preview.png beside it. Given `steps`, it takes however long they take."""
     clock = Clock(math.inf if steps else 60 * (minutes or method.minutes))
     if output.suffix.lower() != ".style" or output.is_dir():
@@ -165,9 +179,12 @@ def learn(
     model = method.learn(FineTuningConfig(training, scored, run, steps, clock, seed, accelerator, say, report))
     after = _learned_trial(model, scored, lpips)
     say(f"after: LPIPS {after.lpips:.3f} ({after.lpips / max(before.lpips, 1e-6) - 1:+.0%})")
-    _better(before, after, say).save(output, overwrite)
+    result = Result(before.lpips, after.lpips, len(scored), bool(held), model.descriptor.editable)
+    say(result.in_words())
+    (after if result.is_better or result.editable else before).style.save(output, overwrite)
     rows = zip(scored, before.drawings, after.drawings, strict=True)
     panels = [[Image.fromarray(each) for each in (pair.colour, old, new, 255 - pair.ink)] for pair, old, new in rows]
     write(contact_sheet(panels, ("picture", "before", "after", "the artist's")), preview, overwrite)
     shutil.rmtree(run)
     say(f"wrote {output} and {preview}")
+    return result

@@ -14,7 +14,7 @@ def studio(
     browser: Annotated[bool, Option(help="Open the page.")] = True,
     device: DrawingDevice = "auto",
 ) -> None:
-    """Open a page with sliders and a live preview. Only this computer can reach it."""
+    """Open a page to draw in, with a live preview. Only this computer can reach it."""
     with needing("studio", "the studio"):
         from linework.frontends.studio.server import serve
 

@@ -1,1 +1,1 @@
-"""A page with sliders and a live preview. Only `page` and `server` need Gradio."""
+"""A page to draw in. The server owns the one state, and the page shows it and sends actions."""
