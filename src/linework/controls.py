@@ -34,9 +34,9 @@ class Preset:
 
 PRESETS = {
     "colouring": Preset(
-        "the subject in bold closed outlines, on A4",
+        "closed outlines, boldest on the subject, on A4",
         "bold",
-        {"detail": 0.2, "fill": 0, "subject_only": True, "tones": "none", "size": "A4", "dpi": 300},
+        {"width": 1.2, "detail": 0.3, "fill": 0, "tones": "none", "size": "A4", "dpi": 300},
     ),
     "background": Preset(
         "fine straight lines, blacks and screentone, on B4",

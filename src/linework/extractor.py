@@ -18,6 +18,7 @@ from linework.io.reading import Picture, Source, read
 from linework.page import Dpi
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.choosing import pipelines_for
+from linework.pipelines.colouring import framed
 from linework.pipelines.flats import flats
 from linework.pipelines.masking import check_fits, cut, masked, masked_flats, read_mask
 from linework.pipelines.stages import Finished, run_stages
@@ -108,6 +109,8 @@ class Extractor:
             masks += [] if strokes else [subject]
         for mask in masks:
             finished, tones = masked(finished, mask), [replace(tone, cover=cut(tone.cover, mask)) for tone in tones]
+        if controls.preset == "colouring":
+            finished = framed(finished)
 
         def flats_for(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             figures = [each for each in (subject, picture.alpha) if each is not None]

@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from linework.controls import RANGES, Background, Controls, Kind
+from linework.controls import RANGES, Background, Controls, Kind, PresetName, Tones, preset_named
 from linework.errors import LineworkError
 from linework.extractor import Extractor
+from linework.page import OWN_SIZE
 from linework.style.style import BUILT_IN, Style
+
+_PRESET_TIP = "Sets whatever is left at its default, but for the size."
 
 
 def _style_files() -> dict[str, Path]:
@@ -93,6 +96,13 @@ class Linework:
                 "steady": ("BOOLEAN", {"default": False, "tooltip": "The batch is the frames of a clip."}),
                 "kind": (list(get_args(Kind)), {"default": "auto", "tooltip": "How to read the image."}),
                 "subject_only": ("BOOLEAN", {"default": False, "tooltip": "Leave the background bare."}),
+                "tones": (["auto", *get_args(Tones)], {"default": "auto", "tooltip": "auto follows the reference."}),
+                "lpi": _slider("lpi", "The screen's lines of dots to the inch, at 300 dpi unless dpi or size is set."),
+                "flats": ("BOOLEAN", {"default": False, "tooltip": "Flat colours under the lines."}),
+                "size": ("STRING", {"default": "", "tooltip": "Such as A4 or 2000x1500px; if empty, the image's."}),
+                "dpi": ("INT", {"default": 0, "min": 0, "max": RANGES["dpi"][1], "tooltip": "0 is automatic."}),
+                "bilevel": ("BOOLEAN", {"default": False, "tooltip": "Pure black and white."}),
+                "preset": (["none", *get_args(PresetName)], {"default": "none", "tooltip": _PRESET_TIP}),
             },
         }
 
@@ -114,14 +124,47 @@ class Linework:
         steady: bool = False,
         kind: Kind = "auto",
         subject_only: bool = False,
+        tones: Tones | Literal["auto"] = "auto",
+        lpi: float = Controls.lpi,
+        flats: bool = False,
+        size: str = "",
+        dpi: int = 0,
+        bilevel: bool = False,
+        preset: PresetName | Literal["none"] = "none",
     ) -> tuple[Tensor, Tensor]:
         sketches = None if reference is None else list(_pictures(reference, reference_mask))
+        named = None if preset == "none" else preset
+        style = preset_named(named).style if named and style == "ink" else style
         chosen = Style.choose(_style(style, _saved_at(style)), sketches)
-        extractor = Extractor(chosen, **vars(Controls(width, None, detail, fill, background, kind, subject_only)))
+        # A widget always has a value, so only one that was changed can win over the preset.
+        widgets = Controls(
+            width,
+            None,
+            detail,
+            fill,
+            background,
+            kind,
+            subject_only,
+            None if tones == "auto" else tones,
+            lpi,
+            flats,
+            size.strip() or OWN_SIZE,
+            dpi or None,
+            None,
+            bilevel,
+        )
+        changed = {name: value for name, value in vars(widgets).items() if value != getattr(Controls, name)}
+        extractor = Extractor(chosen, preset=named, **changed)
         pictures = _pictures(image, mask)
         drawings = extractor.frames(pictures) if steady else map(extractor.draw, pictures)
-        ink = torch.from_numpy(np.stack([next(drawings).ink for _ in _steps(len(image))])) / 255
-        return (ink if background == "black" else 1 - ink)[..., None].repeat(1, 1, 1, 3), ink
+        inks, colours = [], []
+        for _ in _steps(len(image)):
+            inks.append((drawing := next(drawings)).ink)
+            colours += [drawing.array()[..., :3]] if flats else []
+        ink = torch.from_numpy(np.stack(inks)) / 255
+        if flats:
+            return torch.from_numpy(np.stack(colours)) / 255, ink
+        return (ink if extractor.controls.background == "black" else 1 - ink)[..., None].repeat(1, 1, 1, 3), ink
 
 
 NODE_CLASS_MAPPINGS = {"Linework": Linework}

@@ -12,10 +12,12 @@ from linework.extractor import Extractor
 from linework.imaging.resizing import restored
 from linework.io.picture import check_size
 from linework.io.reading import Source, Sources, read
+from linework.page import OWN_SIZE
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style, StyleName
 
 _MULTIPLE = 64
+_SHEET_OPTIONS = {"size", "margin", "flats"}
 _DOWNLOAD_OPTIONS = ("filename", "coarse_filename", "cache_dir", "local_files_only")
 
 
@@ -31,7 +33,9 @@ def _fitted(shape: tuple[int, ...], resolution: int) -> tuple[int, int]:
 class LineartDetector:
     def __init__(self, style: StyleName = None, reference: Sources = None, **controls: Any) -> None:
         """`controls` are keywords of `Extractor`, such as `detail` and `subject_only`."""
-        self._style, self._controls = Style.choose(style, reference), controls
+        if sheet := sorted(controls.keys() & _SHEET_OPTIONS):
+            raise LineworkError(f"a detector gives lines at the resolution of each call, and takes no {sheet[0]}")
+        self._style, self._controls = Style.choose(style, reference), controls | {"size": OWN_SIZE}
         self._device: Device = "auto"
         self._extractor(self._style, coarse=False)  # so that a bad control is refused now
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import get_args
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from linework.controls import PRESETS, PresetName
+from linework.drawing import Drawing
 from linework.extractor import Extractor
 from linework.io.reading import Source, read
+from linework.io.vectors.plotting import pen_marks
 from linework.pipelines.cache import ImageCache
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN
 
-_PANEL, _MARGIN, _CAPTION, _COLUMNS = 640, 12, 40, 3
+_PANEL, _MARGIN, _CAPTION, _COLUMNS = 640, 12, 40, 4
 
 
 def _sheet(panels: Sequence[tuple[str, Image.Image, int, float]], paper: str) -> Image.Image:
@@ -28,15 +32,26 @@ def _sheet(panels: Sequence[tuple[str, Image.Image, int, float]], paper: str) ->
     return ImageOps.expand(sheet, _MARGIN, paper)
 
 
+def _preset(name: PresetName, picture: Image.Image, cache: ImageCache, device: Device) -> Image.Image:
+    """Without its paper, and from twice the size, at which a screen's dots and a pen's hatching can be made."""
+    size = f"{2 * picture.width}x{2 * picture.height}px"
+    sheet = Extractor(preset=name, size=size, dpi=200, lpi=25, device=device).sheet(picture, cache)
+    drawing = Drawing(pen_marks(sheet.artwork("plotter")), sheet) if name == "plotter" else Drawing.of(sheet)
+    return drawing.image().reduce(2)
+
+
 def sampler(source: Source, device: Device = "auto") -> Image.Image:
-    """The picture at the left, and beside it a grid of its drawings in every built-in style."""
+    """A grid of the picture and its drawings in every built-in style and preset."""
     picture = Image.fromarray(read(source).to_draw())
     picture.thumbnail((_PANEL, _PANEL), Image.Resampling.LANCZOS)
     cache = ImageCache(np.asarray(picture))
-    panels = [("picture", picture, 0, (len(BUILT_IN) - 1) // _COLUMNS / 2)]
-    for index, name in enumerate(BUILT_IN):
-        drawing = Extractor(name, device=device).draw(picture, cache).image()
-        panels.append((name, drawing, 1 + index % _COLUMNS, index // _COLUMNS))
+    drawings = {name: Extractor(name, device=device).draw(picture, cache).image() for name in BUILT_IN}
+    drawings |= {f"--preset {name}": _preset(name, picture, cache, device) for name in get_args(PresetName)}
+    places = [*range(1, 1 + len(BUILT_IN)), *range(2 * _COLUMNS, 2 * _COLUMNS + len(PRESETS))]
+    panels = [("picture", picture, 0, 0.0)]
+    # The presets get the last row to themselves.
+    for index, (name, drawing) in zip(places, drawings.items(), strict=True):
+        panels.append((name, drawing, index % _COLUMNS, index // _COLUMNS))
     return _sheet(panels, "white")
 
 

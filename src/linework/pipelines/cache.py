@@ -26,7 +26,8 @@ class ImageCache:
 
     def run_stages(self, pipeline: AnyPipeline) -> Finished:
         analysis_key, strokes_key = pipeline.cache_keys(self.colour.shape)
-        first, second = (type(pipeline), analysis_key), (type(pipeline), analysis_key, strokes_key)
+        first = type(pipeline).analyse, analysis_key  # a subclass that inherits a stage shares its result
+        second = first, type(pipeline).trace, strokes_key
         analysis = self._results.pop(first, None) or pipeline.analyse(self.colour)
         strokes = self._results.pop(second, None) or pipeline.trace(pipeline.condition(analysis))
         self._results |= {second: strokes, first: analysis}

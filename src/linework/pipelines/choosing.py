@@ -5,6 +5,7 @@ from typing import Any
 
 from linework.controls import Controls
 from linework.errors import LineworkError, needing
+from linework.pipelines.colouring import ColouringPipeline
 from linework.pipelines.direct import DirectPipeline
 from linework.pipelines.photo.pipeline import PhotoPipeline
 from linework.pipelines.portrait.pipeline import PortraitPipeline
@@ -18,7 +19,8 @@ _PIPELINES: dict[str, Any] = {"reference": ReferencePipeline, "direct": DirectPi
 
 def pipelines_for(style: Style, controls: Controls, device: Device, tile: int) -> tuple[AnyPipeline, PhotoPipeline]:
     """For art, and for photos."""
-    kind, photo = style.model.descriptor, PhotoPipeline(style, controls, device, tile)
+    kind = style.model.descriptor
+    photo = (ColouringPipeline if controls.preset == "colouring" else PhotoPipeline)(style, controls, device, tile)
     if controls.fill != Controls.fill and not kind.takes_fill:
         raise LineworkError("this style places solid blacks as it learned to, so it takes no --fill")
     if controls.kind == "photo" and not style.references:

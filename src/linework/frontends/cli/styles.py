@@ -15,7 +15,7 @@ from linework.style.style import BUILT_IN, Style
 
 
 def styles(
-    picture: Annotated[Path | None, Argument(help="Show every built-in style on this picture.")] = None,
+    picture: Annotated[Path | None, Argument(help="Show every built-in style and preset on this picture.")] = None,
     reference: Annotated[list[Path] | None, Option("--reference", "-r", help="Save this sketch's style.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The sheet, or with -r NAME.style.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,

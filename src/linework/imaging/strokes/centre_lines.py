@@ -192,5 +192,7 @@ def centre_lines(given: np.ndarray) -> CentreLines | None:
 
     joined = rejoined(tidy.paths, junction).points
     # Only the ends that meet another stroke move, so that what was ruled stays straight.
-    points = np.where(tidy.is_ruled | (paths.from_ends() > 6) | paths.spread(is_closed(paths)), tidy.paths.points, joined)
+    points = np.where(
+        tidy.is_ruled | (paths.from_ends() > 6) | paths.spread(is_closed(paths)), tidy.paths.points, joined
+    )
     return CentreLines(replace(tidy, paths=Paths(points, paths.counts)), mass / darkness, darkness, ink.shape)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from linework.io.vectors.artwork import Group, Strokes
+from linework.io.vectors.artwork import Artwork, Group, Strokes
 from linework.io.vectors.curves import Curves
 from linework.io.vectors.ordering import short_tour
 from linework.io.vectors.tracing import for_shapes, placed, shapes_of, strokes_of
@@ -72,3 +72,14 @@ def plotted(
         start = runs[-1][-1] if runs else start
         groups.append(Strokes(name, Curves.of_polylines(runs), np.full(len(runs), pen), np.ones(len(runs))))
     return groups
+
+
+def pen_marks(artwork: Artwork) -> np.ndarray:
+    """The uint8 ink that a plotter would put on the sheet."""
+    ink = np.zeros(artwork.layout.sheet, np.uint8)
+    for group in artwork.groups:
+        if isinstance(group, Strokes) and len(group.widths):
+            ends = (group.curves.pieces[:, ::3] - (0.5 + 0.5j)).view(float).reshape(-1, 2, 2)
+            pen = max(1, round(group.widths[0] - 1))  # OpenCV's smooth lines are a pixel wider than asked
+            cv2.polylines(ink, list(np.rint(ends * 16).astype(np.int32)), False, 255, pen, cv2.LINE_AA, 4)
+    return ink
