@@ -40,8 +40,8 @@ PRESETS = {
     ),
     "background": Preset(
         "fine straight lines, blacks and screentone, on B4",
-        "fine",
-        {"detail": 0.7, "fill": 0.6, "tones": "screen", "size": "B4"},
+        "manga",
+        {"width": 0.75, "detail": 0.8, "fill": 0.45, "tones": "screen", "size": "B4"},
     ),
     "plotter": Preset(
         "one pen, hatching and little pen-up travel, on A4",

@@ -35,7 +35,7 @@ class LineartDetector:
         """`controls` are keywords of `Extractor`, such as `detail` and `subject_only`."""
         if sheet := sorted(controls.keys() & _SHEET_OPTIONS):
             raise LineworkError(f"a detector gives lines at the resolution of each call, and takes no {sheet[0]}")
-        self._style, self._controls = Style.choose(style, reference), controls | {"size": OWN_SIZE}
+        self._style, self._controls = Style.choose(style, reference), controls
         self._device: Device = "auto"
         self._extractor(self._style, coarse=False)  # so that a bad control is refused now
 
@@ -53,7 +53,7 @@ class LineartDetector:
 
     def _extractor(self, style: Style, coarse: bool) -> Extractor:
         controls = self._controls | ({"detail": self._controls.get("detail", 0.5) / 2} if coarse else {})
-        return Extractor(style, background="black", device=self._device, **controls)
+        return Extractor(style, background="black", size=OWN_SIZE, device=self._device, **controls)
 
     def __call__(
         self,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from linework.imaging.resizing import fitted_to
 from linework.io.vectors.artwork import Artwork, Group, Strokes
 from linework.io.vectors.curves import Curves
 from linework.io.vectors.ordering import short_tour
@@ -19,7 +20,6 @@ _LINES_AT_ONCE = 256
 
 def _hatching(cover: np.ndarray, spacing: float, angle: float, layout: Layout) -> list[np.ndarray]:
     """Lines across the uint8 cover where it is above half. `spacing` is in the sheet's pixels, as are the lines."""
-    cover = for_shapes(cover)
     spacing *= max(cover.shape) / max(layout.drawn)
     along, middle = np.exp(1j * angle), complex(cover.shape[1] - 1, cover.shape[0] - 1) / 2
     half, across = int(abs(middle)) + 2, 1j * along * spacing
@@ -54,15 +54,16 @@ def plotted(
     lines: np.ndarray, solids: np.ndarray, tones: Sequence[tuple[str, float, np.ndarray]], layout: Layout, per_mm: float
 ) -> list[Group]:
     """The planes are uint8, of any size. Each tone is a name, a density and a cover. The pen is the median stroke's."""
-    strokes = strokes_of("Lines", lines, layout)
+    strokes, solids = strokes_of("Lines", lines, layout), for_shapes(solids)
     pen = max(float(np.median(strokes.widths)) if len(strokes.widths) else 0, _FINEST_PEN * per_mm)
     tolerance, layers = _FINEST_PEN * per_mm / 10, []
-    for name, density, cover in tones:
+    for name, density, tone in tones:
+        cover = cv2.subtract(tone, fitted_to(solids, tone.shape))
         angles = (-1, 1) if density > _CROSSED else (-1,)
         spacing = pen / (1 - (1 - density) ** (1 / len(angles)))
         hatching = [line for sign in angles for line in _hatching(cover, spacing, sign * np.pi / 4, layout)]
         layers.append((name, hatching, 0.0))
-    borders = shapes_of("", for_shapes(solids), layout).curves.flattened(tolerance)
+    borders = shapes_of("", solids, layout).curves.flattened(tolerance)
     layers.append(("Solid blacks", borders + _hatching(solids, pen / _BLACK, -np.pi / 4, layout), 1.8 * pen))
     layers.append(("Lines", strokes.curves.flattened(tolerance), pen))
     groups: list[Group] = []
