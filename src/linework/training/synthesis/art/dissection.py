@@ -7,8 +7,8 @@ from scipy.sparse import csgraph
 from skimage.morphology import skeletonize
 
 from linework.imaging.resizing import resized
-from linework.io.vectors.skeleton import branches, neighbours
 from linework.training.synthesis import strokes as st
+from linework.training.synthesis.art.skeleton import branches, neighbours
 from linework.training.synthesis.sheet import Sheet, disc, to_bytes
 
 
