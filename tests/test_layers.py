@@ -58,6 +58,24 @@ def test_the_layers_composite_to_the_png(command, format_, style, background):
     assert np.abs(again.on(128).astype(int) - read("out.png").on(128)).max() <= 2
 
 
+@pytest.mark.parametrize(
+    ("format_", "tones", "background"),
+    [("psd", "grey", "white"), ("ora", "screen", "black"), ("psd", "grey", "transparent")],
+)
+def test_tones_and_flats_are_layers_that_composite_to_the_png(tmp_path, format_, tones, background):
+    options = {"tones": tones, "background": background, "size": "50x40mm", "dpi": 300, "margin": 2}
+    drawing = linework.Extractor("manga", flats=True, **options).draw(scene())
+    drawing.save(path := tmp_path / f"a.{format_}")
+    layers, whole = layers_of(path), Image.new("RGBA", (591, 472))
+    names = [name for name, _, _ in layers]
+    assert names[:3] + names[-2:] == [*NAMES[:2], "Flats", *NAMES[2:]] and names[3].startswith("Tone ")
+    for _, visible, image in layers:
+        whole = Image.alpha_composite(whole, image) if visible else whole
+    assert np.abs(np.asarray(whole, int) - drawing.image().convert("RGBA")).max() <= 1
+    assert 4 <= len(layers[2][2].getcolors()) <= 8
+    assert np.abs(read(path).on(128).astype(int) - read(drawing.image()).on(128)).max() <= 2
+
+
 @given(st.integers(0, 10**6))
 def test_lines_and_solids_of_any_ink_add_up_to_it(seed):
     ink, unfilled = np.random.default_rng(seed).integers(-60, 320, (2, 40, 30)).clip(0, 255).astype(np.uint8)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import resvg_py
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import agreement, ink_of, patch, scene
 from PIL import Image, ImageDraw
@@ -78,6 +78,36 @@ def test_a_ring_is_one_closed_path_of_few_segments(svg, style, radius):
     assert np.hypot(*(points(ring)[::3] - 200).T) == pytest.approx(radius - 2, abs=1)
 
 
+def traced(picture):
+    ink = ~np.asarray(picture.convert("L"))
+    return strokes_of("", ink, Layout(ink.shape, ink.shape)).curves
+
+
+@pytest.mark.parametrize("width", [2, 4, 7])
+@pytest.mark.parametrize("corners", [[(40, 40), (360, 40), (360, 250), (40, 250)], [(50, 60), (370, 30), (300, 350)]])
+def test_a_panel_border_is_straight_lines_with_sharp_corners(corners, width):
+    image = Image.new("L", (1600, 1600), 255)
+    spots = [(4 * x, 4 * y) for x, y in corners]
+    ImageDraw.Draw(image).line(spots + spots[:2], 0, 4 * width, "curve")
+    curves = traced(image.reduce(4))
+    assert curves.is_line.tolist() == [True] * len(corners) and curves.is_closed.tolist() == [True]
+    assert np.abs(curves.pieces[:, :1] - np.array(corners) @ (1, 1j)).min(axis=0).max() < 0.7
+
+
+@settings(max_examples=8)
+@given(st.floats(0, 3.14), st.floats(3, 6))
+def test_close_speed_lines_stay_apart_and_straight(angle, pitch):
+    way = np.exp(1j * angle)
+    ends = 200 + 200j + way * (np.array([-120, 120]) + 1j * pitch * np.arange(-6, 6)[:, None])
+    image = Image.new("L", (1600, 1600), 255)
+    for line in ends:
+        ImageDraw.Draw(image).line((4 * line).view(float).tolist(), 0, 6)
+    curves = traced(image.reduce(4))
+    assert len(curves.counts) == 12 and abs(np.diff(curves.ends)).min() > 230
+    across = ((curves.pieces - np.repeat(curves.ends[:, :1], curves.counts, axis=0)) / way).imag
+    assert abs(across).max() < 0.8
+
+
 @pytest.mark.parametrize("kind", ["centre", "outline"])
 @pytest.mark.parametrize(("style", "side"), [("fine", 640), ("brush", 2400), ("manga", 640)])
 def test_another_renderer_gives_the_same_drawing(svg, style, side, kind):
@@ -86,6 +116,22 @@ def test_another_renderer_gives_the_same_drawing(svg, style, side, kind):
     assert agreement(again, png, 1) > 0.97
     assert ink_of(again).sum() == pytest.approx(ink_of(png).sum(), rel=0.15)
     assert len(paths(path, "solid-blacks")) == (style == "manga") == (patch(again).min() > 0.95)
+
+
+@pytest.mark.parametrize("tones", ["grey", "screen"])
+def test_tones_and_flats_are_groups_that_look_as_the_png_does(svg, tones):
+    path, png = svg(scene(), "manga", tones=tones, flats=True, lpi=30)
+    names = [each.get("id") for each in ElementTree.parse(path).getroot()]
+    assert names[:2] == ["paper", "flats"] and names[2].startswith("tone-") and names[-2:] == ["solid-blacks", "lines"]
+    shown, wanted = (np.asarray(each.convert("RGB").reduce(20), int) for each in (rendered(path, png.size), png))
+    assert np.abs(shown - wanted).mean() < 3
+
+
+def test_a_cameras_72_dpi_is_not_taken_for_a_size(svg):
+    picture = scene(100).resize((2000, 100))
+    picture.info["dpi"] = (72, 72)
+    root = ElementTree.parse(svg(picture, kind="art")[0]).getroot()
+    assert (root.get("width"), root.get("viewBox")) == ("297.000mm", "0 0 2000 100")
 
 
 def test_the_dpi_gives_the_size_on_paper(svg):

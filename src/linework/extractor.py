@@ -114,7 +114,9 @@ class Extractor:
 
         def flats_for(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             figures = [each for each in (subject, picture.alpha) if each is not None]
-            return masked_flats(*flats(picture.on(), ink), figures, self.mask)
+            # A mask has cut the lines open, so what lies outside it closes them.
+            walls = ink if self.mask is None else ~cut(~ink, self.mask)
+            return masked_flats(*flats(picture.on(), walls), figures, self.mask)
 
         return Sheet(
             finished.ink, picture, controls, finished.unfilled, tuple(tones), flats_for if controls.flats else None

@@ -32,8 +32,8 @@ def _turns(paths: Paths, span: np.ndarray | int) -> np.ndarray:
 
 def seam_index(paths: Paths) -> np.ndarray:
     """A new order for the points, in which each ring starts where it is straightest, and so not at a corner."""
-    span = paths.spread((paths.counts // 10).clip(1, 16))
-    bend = np.where(paths.from_ends() < span, np.inf, _turns(paths, span) + _turns(paths, (span + 1) // 2))
+    span = paths.spread((paths.counts // 10).clip(1, 60))
+    bend = np.where(paths.from_ends() < span, np.inf, _turns(paths, span) + _turns(paths, (span + 2) // 3))
     place = ranges(np.zeros_like(paths.counts), paths.counts)
     least = paths.spread(np.minimum.reduceat(bend, paths.starts))
     seam = paths.spread(np.maximum.reduceat(place * (bend == least), paths.starts))

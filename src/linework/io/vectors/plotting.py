@@ -54,7 +54,13 @@ def plotted(
     lines: np.ndarray, solids: np.ndarray, tones: Sequence[tuple[str, float, np.ndarray]], layout: Layout, per_mm: float
 ) -> list[Group]:
     """The planes are uint8, of any size. Each tone is a name, a density and a cover. The pen is the median stroke's."""
-    strokes, solids = strokes_of("Lines", lines, layout), for_shapes(solids)
+    # A pen cannot leave a hairline white in a black, and a stroke inside one would not show.
+    solids = for_shapes(solids)
+    side = 2 * round(_FINEST_PEN * per_mm * max(solids.shape) / max(layout.drawn)) + 1
+    solids = cv2.morphologyEx(solids, cv2.MORPH_CLOSE, square := np.ones((side, side), np.uint8))
+    strokes = strokes_of(
+        "Lines", cv2.subtract(lines, fitted_to(cv2.erode(solids, square, iterations=2), lines.shape)), layout
+    )
     pen = max(float(np.median(strokes.widths)) if len(strokes.widths) else 0, _FINEST_PEN * per_mm)
     tolerance, layers = _FINEST_PEN * per_mm / 10, []
     for name, density, tone in tones:
