@@ -14,6 +14,7 @@ import learned
 import paper
 import photos
 import portraits
+import printing
 import quality
 import small_stylegan
 import studio
@@ -30,6 +31,8 @@ FIGURES = {
     "video-rate": clips.rate,
     "steadiness": clips.steadiness,
     "vectors": fidelity.vectors,
+    "colouring-pages": printing.colouring_pages,
+    "pen-travel": printing.pen_travel,
     "colouring": colouring.experiment,
     "scores": quality.scores,
     "peers": quality.peer_scores,

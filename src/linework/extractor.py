@@ -102,7 +102,7 @@ class Extractor:
         strokes, subject = finished.strokes if is_photo else None, None
         has_tones = controls.tones in ("grey", "screen")
         tones = tone_layers(colour, finished.ink, strokes, controls) if has_tones else []
-        masks = [] if self.mask is None else [self.mask]
+        masks, uncut = [] if self.mask is None else [self.mask], finished.ink
         if controls.subject_only:
             # The photo pipeline has left the background out itself, stroke by stroke.
             subject = strokes.segments.subject if strokes else self._photo.subject_of(colour)
@@ -114,8 +114,8 @@ class Extractor:
 
         def flats_for(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             figures = [each for each in (subject, picture.alpha) if each is not None]
-            # A mask has cut the lines open, so what lies outside it closes them.
-            walls = ink if self.mask is None else ~cut(~ink, self.mask)
+            # A mask has cut the lines open, so those outside it are put back.
+            walls = ink if self.mask is None else np.maximum(ink, cut(fitted_to(uncut, ink.shape), ~self.mask))
             return masked_flats(*flats(picture.on(), walls), figures, self.mask)
 
         return Sheet(

@@ -15,7 +15,7 @@ from linework.pipelines.photo.trace import Lines, Strokes
 from linework.pipelines.stages import Finished
 
 # Each pair is for the background, then the subject.
-_WEAKEST = (42, 34)  # the level of a border that parts two areas
+_WEAKEST = (34, 30)  # the level of a border that parts two areas
 _LEAST_AREA = (0.001, 0.0006)  # as a share of the picture
 _LEAST_RADIUS = (3.5, 3)  # of the largest circle in an area, in working pixels
 _WEIGHTS = (0.35, 1.0)

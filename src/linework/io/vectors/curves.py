@@ -162,7 +162,7 @@ def _fit(part: Paths, leaving: np.ndarray, reaching: np.ndarray) -> tuple[np.nda
     return pieces, np.maximum(abs(miss.imag), 0.2 * abs(miss.real))
 
 
-def _without_needless_knots(curves: Curves) -> Curves:
+def _with_lines_joined(curves: Curves) -> Curves:
     """Joins lines that go on in one direction, such as the halves of the side on which a ring starts."""
     pieces, is_line, way = curves.pieces.copy(), curves.is_line, curves.pieces[:, 3] - curves.pieces[:, 0]
     before = np.arange(len(pieces)) - 1
@@ -201,4 +201,5 @@ def fitted(tidy: Tidy, tolerance: float) -> Curves:
     is_line = (abs(((pieces - pieces[:, :1]) * _unit(chord).conj()).imag).max(axis=1) <= _FLAT * tolerance) & (
         abs(chord[:, 0]) > 0
     )
-    return _without_needless_knots(Curves(pieces, is_line, counts, is_closed(tidy.paths)))
+    # Each pass joins pairs, and the side on which a ring starts may be in more pieces.
+    return _with_lines_joined(_with_lines_joined(Curves(pieces, is_line, counts, is_closed(tidy.paths))))
