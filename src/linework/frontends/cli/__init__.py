@@ -3,30 +3,30 @@
 import signal
 import sys
 import warnings
+from importlib import import_module
 
 import typer
 
 from linework.errors import LineworkError
-from linework.frontends.cli.dataset import dataset
-from linework.frontends.cli.edit import edit
-from linework.frontends.cli.evaluate import evaluate
-from linework.frontends.cli.extract import extract
-from linework.frontends.cli.learn import learn
 from linework.frontends.cli.messages import complain
-from linework.frontends.cli.studio import studio
-from linework.frontends.cli.styles import styles
-from linework.frontends.cli.train import train
 
-app = typer.Typer(
-    help="Turn colour pictures into line art, in the style of a sketch you show.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (extract, styles, studio, dataset, learn, edit, train, evaluate):
-    app.command()(command)
+_COMMANDS = ("extract", "styles", "studio", "dataset", "learn", "edit", "train", "evaluate")
+
+
+def _app(first_word: str) -> typer.Typer:
+    """Only the command that was typed is imported, since the others' imports would slow every start."""
+    app = typer.Typer(
+        help="Turn colour pictures into line art, in the style of a sketch you show.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(lambda: None)  # or Typer would take a lone command for the program itself
+    for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
+        app.command()(getattr(import_module(f"{__name__}.{name}"), name))
+    return app
 
 
 def main() -> None:
@@ -35,7 +35,7 @@ def main() -> None:
     # SIGTERM acts as Ctrl-C, so that unfinished files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(app(standalone_mode=False))
+        sys.exit(_app("".join(sys.argv[1:2]))(standalone_mode=False))
     except typer.TyperException as error:
         if len(sys.argv) > 1:
             complain(error.format_message())

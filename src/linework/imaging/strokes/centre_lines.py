@@ -16,6 +16,7 @@ from linework.imaging.thinning import thin
 _FAINTEST = 28
 _CLEAR_STROKE = 3.5  # ink is traced at a scale where its median stroke is about this many pixels wide
 _LARGE, _MOST_ENLARGED = 2e6, 12e6  # in pixels: from where a drawing may be reduced, and up to where enlarged
+_ENLARGING = 1.7
 _FINEST = 2  # a line narrower than this many pixels looks grey, however black the pen
 _BLACK = 0.8  # a pen whose darkest strokes reach this is black
 _FIRM, _MOST_FAINT = 150, 0.08  # the darkness of a firm stroke, and the share of a firm drawing's ink that is fainter
@@ -45,8 +46,8 @@ def is_soft(ink: np.ndarray) -> bool:
 def _for_tracing(ink: np.ndarray) -> np.ndarray:
     """Fine strokes are enlarged, since thinning cannot keep two lines apart without a pixel of paper between them."""
     width = measures.width if (measures := sampled(ink)) else _CLEAR_STROKE
-    if width < 0.8 * _CLEAR_STROKE and 4 * ink.size <= _MOST_ENLARGED:
-        return resized(ink, 2)
+    if width < 0.8 * _CLEAR_STROKE and ink.size * _ENLARGING**2 <= _MOST_ENLARGED:
+        return resized(ink, _ENLARGING)
     if width > 1.3 * _CLEAR_STROKE and ink.size > _LARGE:
         return resized(ink, max(1.3 * _CLEAR_STROKE / width, (_LARGE / ink.size) ** 0.5))
     return ink

@@ -1,6 +1,7 @@
 """Rules the stretches of a path that are nearly straight, and sharpens the corners between them."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -31,17 +32,16 @@ class Ruled(NamedTuple):
 
 def _stretches(paths: Paths, chosen: np.ndarray, tolerance: float) -> np.ndarray:
     """(3, N): the first point, the last point and the path of each long side of the paths' polygons."""
-    found = [np.zeros((3, 0), int)]
+    found: list[tuple[int, int, int]] = []
     for path in np.flatnonzero(chosen & (paths.counts > _SHORTEST + 2 * _ROUNDING)).tolist():
         start = paths.starts[path]
         points = paths.points[start : start + paths.counts[path]]
         vertices = cv2.approxPolyDP(points.view(np.float32).reshape(-1, 2), tolerance, False).view(np.complex64)
         order = np.argsort(keys := points.view(np.int64), kind="stable")
         places = order[np.searchsorted(keys, vertices.view(np.int64).ravel(), sorter=order)]
-        at = np.unique([0, *places.tolist(), len(points) - 1]) + start
-        found.append(np.stack([at[:-1], at[1:], np.full(len(at) - 1, path)]))
-    sides = np.hstack(found)
-    return sides[:, sides[1] - sides[0] >= _SHORTEST]
+        at = sorted({0, *places.tolist(), len(points) - 1})
+        found += [(start + a, start + b, path) for a, b in pairwise(at) if b - a >= _SHORTEST]
+    return np.array(found, int).reshape(-1, 3).T
 
 
 def ruled(paths: Paths, chosen: np.ndarray, ruler: Ruler) -> Ruled:

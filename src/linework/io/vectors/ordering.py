@@ -8,7 +8,6 @@ import numpy as np
 
 _NEIGHBOURS = 10
 _EXACT_KD_TREE = {"algorithm": 4}
-_PASSES = 3
 _LONGEST_REVERSAL = 5000  # ends; a longer one costs more time than it saves travel
 
 
@@ -33,7 +32,7 @@ def _nearest_first(spots: np.ndarray, near: list[list[int]], start: complex) -> 
     return np.array(tour)
 
 
-def _untangle(tour: np.ndarray, spots: np.ndarray, near: list[list[int]]) -> None:
+def _untangle(tour: np.ndarray, spots: np.ndarray, near: list[list[int]], passes: int) -> None:
     """Reverses any stretch of the tour that makes the two hops at its ends shorter."""
     place, points = np.argsort(tour), spots.tolist()
     ends, places = tour.data, place.data  # which give Python's integers, far faster than NumPy's
@@ -58,17 +57,17 @@ def _untangle(tour: np.ndarray, spots: np.ndarray, near: list[list[int]]) -> Non
                 return True
         return False
 
-    for _ in range(_PASSES):
+    for _ in range(passes):
         if not sum(map(improve, range(len(tour)))):
             break
 
 
-def short_tour(ends: np.ndarray, start: complex = 0) -> tuple[np.ndarray, np.ndarray]:
+def short_tour(ends: np.ndarray, start: complex = 0, passes: int = 3) -> tuple[np.ndarray, np.ndarray]:
     """From the (N, 2) complex ends of paths: their order, and for each in that order whether to draw it backwards."""
     if not len(ends):
         return np.zeros(0, int), np.zeros(0, bool)
     spots = ends.ravel()
     near = _neighbours(spots)
     tour = _nearest_first(spots, near, start)
-    _untangle(tour, spots, near)
+    _untangle(tour, spots, near, passes)
     return tour[::2] // 2, tour[::2] % 2 == 1

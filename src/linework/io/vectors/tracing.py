@@ -37,7 +37,7 @@ def strokes_of(name: str, ink: np.ndarray, layout: Layout) -> Strokes:
     curves, paths = placed(fitted(lines.tidy, _STROKE_TOLERANCE), lines.shape, layout), lines.tidy.paths
     darkness = paths.mean(lines.darkness)
     widths = paths.mean(lines.widths * lines.darkness) / darkness * max(layout.drawn) / max(lines.shape)
-    order, is_reversed = short_tour(curves.ends)
+    order, is_reversed = short_tour(curves.ends, passes=0)
     return Strokes(name, curves.reordered(order, is_reversed), widths[order], darkness[order].clip(max=1))
 
 
