@@ -6,7 +6,7 @@ from pictures import scene
 
 PLAIN_INSTALL = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "av", "starlette", "ray"]))
+sys.modules.update(dict.fromkeys(["torch", "scipy", "skimage", "av", "starlette", "ray"]))
 from linework.frontends.cli import main
 main()
 """
@@ -39,6 +39,14 @@ def test_a_missing_extra_gets_one_line_with_the_install_command(plainly, job, ex
     assert done.returncode == 1 and done.stderr.count("\n") == 1 and f'pip install ".[{extra}]"' in done.stderr
 
 
-@pytest.mark.parametrize("job", ["extract in --format svg", "extract in --frames --format psd", "dataset in -o out"])
+@pytest.mark.parametrize(
+    "job",
+    [
+        "extract in --format svg",
+        "extract in --preset background --size A6 -o a.pdf",
+        "extract in --frames --format psd",
+        "dataset in -o out",
+    ],
+)
 def test_everything_else_works_without_extras(plainly, job):
     assert plainly(job).returncode == 0

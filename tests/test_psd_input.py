@@ -68,3 +68,15 @@ def test_a_shape_layer_is_drawn_when_the_merged_picture_is_a_placeholder(tmp_pat
         shape.tagged_blocks[key] = TaggedBlock(key=key, data=data)
     found = read(saved(document, tmp_path)).on().astype(int)
     assert np.abs(found[18:46, 18:46] - 90).max() <= 1 and np.abs(found - ART)[:14].max() <= 1
+
+
+def test_layers_that_need_scipy_name_the_extra(tmp_path, monkeypatch):
+    document = layered(Image.new("RGB", ART.size))
+    layer, key = document.create_pixel_layer(Image.new("RGB", (1, 1)), "gradient"), Tag.GRADIENT_FILL_SETTING
+    layer.low_level.right = layer.low_level.bottom = 0
+    for channel in document.low_level.layer_and_mask_information.layer_info.channel_image_data[-1]:
+        channel.compression, channel.data = Compression.RAW, b""
+    layer.tagged_blocks[key] = TaggedBlock(key=key, data=DescriptorBlock())
+    monkeypatch.setattr("psd_tools.composite._compat.HAS_SCIPY", False)
+    with pytest.raises(LineworkError, match=r"\.\[psd\]"):
+        read(saved(document, tmp_path))

@@ -89,7 +89,12 @@ def _from_layers_or_merged(document: Any) -> Image.Image:
     with suppress(ValueError):
         if not _is_blank(merged := _merged(document)):
             return merged
-    return document.composite(ignore_preview=True)
+    try:
+        return document.composite(ignore_preview=True)
+    except ImportError:
+        raise LineworkError(
+            'it has no merged picture, and its layers need SciPy; in the linework folder, run: pip install ".[psd]"'
+        ) from None
 
 
 def _merged(document: Any) -> Image.Image:
@@ -115,7 +120,7 @@ def _is_blank(image: Image.Image) -> bool:
 def _damage_reported() -> Iterator[None]:
     try:
         yield
-    except (PermissionError, MemoryError, ImportError):
+    except (PermissionError, MemoryError, ImportError, LineworkError):
         raise
     except Exception as error:  # psd-tools raises many kinds for a damaged file
         raise LineworkError("damaged, or not a PSD file that linework reads") from error
