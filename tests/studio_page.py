@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -83,7 +84,8 @@ class StudioPage:
         """The file that the action downloads, in `downloads/` and under its own name."""
         with self.page.expect_download(timeout=240_000) as download:
             action()
-        name = download.value.suggested_filename.replace("_b_", "<b>")  # a browser saves no angle brackets
+        # A browser saves no angle brackets, and Firefox numbers a name that it has saved before.
+        name = re.sub(r"\(\d+\)", "", download.value.suggested_filename).replace("_b_", "<b>")
         (path := Path("downloads", name)).parent.mkdir(exist_ok=True)
         return Path(shutil.copy(download.value.path(), path))
 

@@ -17,10 +17,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import ball_stroke, scene, sketch
+from PIL import Image
 
 import linework
 from linework.controls import PRESETS, RANGES, Controls
-from linework.frontends.studio import pairs
+from linework.frontends.studio import learning, pairs
 from linework.frontends.studio.actions import ACTIONS, Studio
 from linework.frontends.studio.brush import Stroke, mask_of
 from linework.frontends.studio.downloads import Downloads
@@ -117,6 +118,18 @@ def test_a_draft_is_marked_and_has_its_pen_in_proportion(tmp_path):
     assert view(state.with_option("width", 2), "")["preview"]["status"] == "stale"
 
 
+def test_a_draft_lies_on_the_sheet_as_the_drawing_does_and_has_its_tones_as_greys(tmp_path):
+    scene(128).save(tmp_path / "a.png")
+    (source,) = sources_in(tmp_path / "a.png")
+    options = {"tones": "screen", "size": "40x20mm", "dpi": 300, "fill": 0}
+    easel, spec = Easel(source, "cpu"), Spec(source, (), State.initial().spec.style, options, "png")
+    drawing, draft = (
+        np.asarray(Image.fromarray(each).resize((40, 20), Image.Resampling.BOX), int)
+        for each in (easel.draw(spec).array(), easel.draft(spec))
+    )
+    assert np.abs(drawing - draft).mean() < 0.3 * (255 - drawing).mean()
+
+
 @given(st.lists(st.tuples(st.sampled_from(["erase", "keep"]), shares, shares), min_size=1, max_size=5))
 def test_the_last_stroke_decides_what_is_under_it(dabs):
     strokes = tuple(Stroke(tool, ((x, y),), 0.1) for tool, x, y in dabs)
@@ -152,6 +165,25 @@ def test_pages_and_animations_are_drawn_as_their_commands_draw_them(studio, comm
         assert finished(studio, studio.download("drawing", picture)).file.read_bytes() == Path(made).read_bytes()
 
 
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"preset": "plotter", "size": "30x20mm", "margin": 2, "format": "dxf"},
+        {"preset": "plotter", "size": "input", "format": "png", "bilevel": True, "line_px": 2},
+        {"tones": "grey", "flats": True, "kind": "art", "format": "psd"},
+        {"preset": "controlnet", "background": "white", "format": "svg outline"},
+    ],
+)
+def test_the_command_gives_the_download_whatever_is_chosen(studio, command, choices):
+    scene(48).save("a.png")
+    studio.add_picture(uploaded(studio, "a.png"))
+    for name, value in choices.items():
+        ACTIONS["set_option"](studio, name=name, value=value)
+    file = finished(studio, studio.download("drawing")).file
+    assert command(*shlex.split(studio.store.state.spec.command())[1:])[0] == 0
+    assert file.read_bytes() == Path(file.name).read_bytes()
+
+
 def test_an_archive_shows_its_progress_and_stops_when_told(studio, monkeypatch):
     scene(48).save("a.png")
     for _ in range(3):
@@ -180,6 +212,12 @@ def test_what_cannot_be_done_gets_a_sentence(studio):
         with pytest.raises(linework.LineworkError, match="not a file's name"):
             studio.new_upload(name)
     assert studio.store.state.revision == 0
+
+
+def test_the_learner_ends_when_the_studio_does(tmp_path):
+    task = json.dumps([str(tmp_path), str(tmp_path / "a.style"), False, 1, "cpu"])
+    done = subprocess.run([*learning.COMMAND, task], input="", capture_output=True, text=True)
+    assert done.returncode and not done.stdout and "No module named" not in done.stderr
 
 
 def test_the_command_serves_only_this_computer_and_its_own_page_and_leaves_no_files(tmp_path, command):

@@ -1,6 +1,7 @@
 """Draws one picture again and again, whole or on a small copy, and keeps the analysis of both."""
 
 import threading
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +18,9 @@ from linework.io.reading import Picture
 from linework.page import OWN_SIZE
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.look import pen_pixels
+from linework.pipelines.tones import Tone
 from linework.runtime.model import Device
+from linework.sheet import Sheet
 from linework.style.style import Style
 
 _DRAFT_PIXELS, _TILE = 640**2, 256
@@ -34,15 +37,16 @@ class _Copy:
     def __init__(self, picture: Picture) -> None:
         self._picture, self.cache, self._lock = picture, ImageCache(picture.to_draw()), threading.Lock()
 
-    def draw(self, extractor: Extractor) -> Drawing:
+    def sheet(self, extractor: Extractor) -> Sheet:
         with self._lock:
-            return extractor.draw(self._picture, self.cache)
+            return extractor.sheet(self._picture, self.cache)
 
 
 class Easel:
     def __init__(self, source: Source, device: Device) -> None:
         self._whole, self._device = _Copy(decoded(source.path, source.page)), device
         self._zoom = _draft_zoom(source.size)
+        self._tones: tuple[Tone, ...] = ()
 
     @cached_property
     def _small(self) -> _Copy:
@@ -56,21 +60,23 @@ class Easel:
     def can_draft(spec: Spec) -> bool:
         """A learned style works at the size that it learned, so a small copy would be no quicker."""
         is_large = _draft_zoom(spec.source.size) < 1 or _draft_zoom(spec.layout.sheet) < 1
-        return is_large and bool(spec.style.loaded.references)
+        return (is_large or spec.controls.tones in ("grey", "screen")) and bool(spec.style.loaded.references)
 
     def draw(self, spec: Spec) -> Drawing:
-        return self._whole.draw(spec.extractor(self._device))
+        drawing = Drawing.of(self._whole.sheet(spec.extractor(self._device)))
+        self._tones = drawing.sheet.tones
+        return drawing
 
     def draft(self, spec: Spec) -> np.ndarray:
-        """A small drawing with its pen in proportion. Greys stand in for a screen, whose dots it could not hold."""
+        """A small drawing with its pen in proportion. Tones are slow to find, so it has the last ones, as greys."""
         style, whole, small = spec.style.loaded, self._whole.cache.colour.shape, self._small.cache.colour.shape
-        controls = Controls.of(**spec.options)
+        controls = spec.controls
         width = pen_pixels(style, controls, whole) * self._zoom / pen_pixels(style, Controls(), small)
         options: dict[str, Any] = vars(controls) | {"width": float(np.clip(width, *RANGES["width"])), "line_px": None}
-        options |= {"size": OWN_SIZE, "dpi": None, "margin": None, "bilevel": False}
-        options |= {"tones": "grey"} if controls.tones == "screen" else {}
+        options |= {"size": OWN_SIZE, "dpi": None, "margin": None, "bilevel": False, "tones": "none"}
         mask = None if spec.mask is None else fitted(spec.mask, max(small))
-        pixels = self._small.draw(Extractor(style, mask=mask, device=self._device, **options)).array()
+        sheet = self._small.sheet(Extractor(style, mask=mask, device=self._device, **options))
+        pixels = Drawing.of(replace(sheet, tones=() if controls.tones == "none" else self._tones)).array()
         top, left = (round(each * max(small) / max(spec.layout.drawn)) for each in spec.layout.corner)
         paper = 255 if controls.background == "white" else 0
         return cv2.copyMakeBorder(pixels, top, top, left, left, cv2.BORDER_CONSTANT, value=(paper,) * 4)
@@ -79,12 +85,13 @@ class Easel:
         """A PNG of the picture's busiest part, near enough to tell one pen from another."""
         if style.model.descriptor.editable:  # it would take minutes
             return None
-        return encoded(fitted(self._small.draw(Extractor(style, device=self._device)).array()[self._busiest], _TILE))
+        ink = self._small.sheet(Extractor(style, device=self._device)).ink()
+        return encoded(fitted(255 - ink[self._busiest], _TILE))
 
     @cached_property
     def _busiest(self) -> tuple[slice, slice]:
         """Where the default style's lines are densest, with a leaning to the middle."""
-        ink = self._small.draw(Extractor(device=self._device)).ink
+        ink = self._small.sheet(Extractor(device=self._device)).ink()
         width = min(ink.shape[1], max(_TILE, round(0.5 * ink.size**0.5)))
         height = min(len(ink), max(1, width * 2 // 3))
         rows, columns = (np.hanning(side + 2)[1:-1] ** 0.5 for side in ink.shape)

@@ -10,10 +10,9 @@ _TINT = (255, 90, 120)
 
 
 def reduced(pixels: np.ndarray, zoom: float) -> np.ndarray:
-    """Never enlarges. OpenCV halves several times faster than it reduces by any other factor."""
-    while zoom <= 0.5 and min(pixels.shape[:2]) > 1000:
-        even = pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2]
-        pixels, zoom = resized(even, 0.5), 2 * zoom
+    """Never enlarges. Blurred halvings come first, since they are quick and keep a screen's dots from making moire."""
+    while zoom < 0.3 and min(pixels.shape[:2]) > 1000:
+        pixels, zoom = cv2.pyrDown(pixels), 2 * zoom
     return resized(pixels, min(1, zoom))
 
 

@@ -24,7 +24,6 @@ _RIVALS = {"width": "line_px", "line_px": "width"}
 _CONTESTED = [
     *(("format", each) for each in FORMATS),
     ("background", "transparent"),
-    ("tones", "grey"),
     ("bilevel", True),
 ]
 
@@ -75,8 +74,10 @@ class Settings:
             reasons["kind"] = "this style reads every picture as it learned to"
         if self.given.get("size", usual.size) in (None, OWN_SIZE):
             reasons["margin"] = "choose a size first"
-        if self.given.get("tones", usual.tones) in ("none", "grey"):
+        if (tones := self.given.get("tones", usual.tones)) in ("none", "grey"):
             reasons["lpi"] = "for screentone only"
+        if tones == "grey":
+            reasons["bilevel"] = "not with flat greys; choose screentone"
         extension, svg = FORMATS[self.format]
         if extension in VECTOR_FORMATS and vector_kind(extension, usual, svg) == "plotter":
             reasons["flats"] = "a plotter's file has no fills"

@@ -50,8 +50,12 @@ class Spec:
         return mask_of(self.strokes, self.source.size)
 
     @property
+    def controls(self) -> Controls:
+        return Controls.of(**self.options)
+
+    @property
     def layout(self) -> Layout:
-        return Controls.of(**self.options).layout(self.source.size[::-1])
+        return self.controls.layout(self.source.size[::-1])
 
     def extractor(self, device: Device) -> Extractor:
         return Extractor(self.style.loaded, mask=self.mask, device=device, **self.options)

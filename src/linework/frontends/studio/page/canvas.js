@@ -14,19 +14,20 @@ export const camera = new Camera(canvas);
 export const scene = { split: null, showsMask: false, strokes: [] };
 const context = canvas.getContext("2d");
 let shown = {}; // the picture's id, its sheet, and the layers that are loaded
+let asked = null;
 let isLoading = false;
 let isBehind = false;
 let resting = null;
 
 export const frame = () => shown.sheet && camera.place(shown.sheet.frame);
-export const shownPicture = () => shown.id;
+export const shownPicture = () => shown.id ?? state.picture.id;
 
 function checkerboard() {
   const side = Math.round(8 * devicePixelRatio);
   const pen = new OffscreenCanvas(2 * side, 2 * side).getContext("2d");
   pen.fillStyle = "#fff";
   pen.fillRect(0, 0, 2 * side, 2 * side);
-  pen.fillStyle = "#d9d9d9";
+  pen.fillStyle = "#e6e6e6";
   for (const at of [0, side]) pen.fillRect(at, at, side, side);
   return context.createPattern(pen.canvas, "repeat");
 }
@@ -96,7 +97,7 @@ export async function refresh() {
   isLoading = true;
   while (isBehind) {
     isBehind = false;
-    await loadScene(state).catch(() => {}); // what has just been replaced is gone, and its successor is on the way
+    await loadScene(state).catch(() => (asked = null)); // a preview that was just replaced is gone, and the next is due
     paint();
     showStatus();
   }
@@ -128,7 +129,10 @@ watch(({ picture, pictures, preview, sheet }) => {
   $("#failure").hidden = !preview?.error;
   $("#welcome").hidden = !(picture.isSample && pictures.length === 1);
   showStatus();
-  refresh();
+  // A job's progress changes the state many times a second, and none of that is on the canvas.
+  const wanted = JSON.stringify([picture, preview, sheet]);
+  if (wanted !== asked) refresh();
+  asked = wanted;
 });
 
 new ResizeObserver(() => {

@@ -25,6 +25,13 @@ export function setLabel(element, label) {
   element.title = element.ariaLabel = label;
 }
 
+// One plain child for each value.
+export function setAll(parent, tag, property, values) {
+  if (parent.dataset.shown === values.join("\n")) return;
+  parent.dataset.shown = values.join("\n");
+  parent.replaceChildren(...values.map((value) => Object.assign(document.createElement(tag), { alt: "", [property]: value })));
+}
+
 // Keeps one child for each item. Those that stay are the same elements, so they keep the focus.
 export function setChildren(parent, items, template, fill) {
   const old = new Map([...parent.children].map((child) => [child.dataset.id, child]));

@@ -1,16 +1,10 @@
 // The panel for learning a style: the pairs, whether they will do, and the result.
 
-import { $, $$, sentence, setImage, setText } from "./dom.js";
+import { $, $$, sentence, setAll, setImage, setText } from "./dom.js";
 import { startJob } from "./jobs.js";
 import { act, watch } from "./server.js";
 
 const LONE = { color: "No drawing has the name of", sketch: "No picture has the name of" };
-
-function setAll(parent, tag, property, values) {
-  if (parent.dataset.shown === values.join("\n")) return;
-  parent.dataset.shown = values.join("\n");
-  parent.replaceChildren(...values.map((value) => Object.assign(document.createElement(tag), { alt: "", [property]: value })));
-}
 
 function renderSide(side, { count, thumbnails, unmatched }, hasBoth) {
   const box = $(`#${side}`);

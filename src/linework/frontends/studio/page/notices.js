@@ -1,4 +1,4 @@
-// Messages over the canvas. An error stays until it is dismissed, and other news fades.
+// Messages over the canvas. News fades, and an error stays until the user dismisses it or moves on.
 
 import { $, $$, fromTemplate, sentence } from "./dom.js";
 
@@ -16,10 +16,13 @@ export function notify(text, { isError = false, offer } = {}) {
   }
   notice.classList.toggle("error", isError);
   if (isError) notice.role = "alert";
-  else setTimeout(() => notice.remove(), SECONDS * 1000);
+  setTimeout(() => (isError ? notice.classList.add("old") : notice.remove()), (isError ? 2 : 1) * SECONDS * 1000);
   $("#notices").append(notice);
   notice.scrollIntoView({ block: "nearest" });
   return notice;
 }
 
 export const complain = (text) => notify(text, { isError: true });
+export const dismissOldErrors = () => $$("#notices .old").forEach((notice) => notice.remove());
+
+addEventListener("keydown", ({ key }) => key === "Escape" && $("#notices").replaceChildren());

@@ -1,6 +1,6 @@
 // Binds each control in a `.field` to the option that has its name, and shows the command.
 
-import { $, $$, sentence, setText } from "./dom.js";
+import { $, $$, sentence, setAll, setText } from "./dom.js";
 import { complain, notify } from "./notices.js";
 import { act, isBusy, state, watch } from "./server.js";
 
@@ -34,7 +34,7 @@ function render() {
     }
     if (!isBusy() && control !== typing) showValue(control, state.values[control.name]);
   }
-  setText($("#command"), state.command);
+  setAll($("#command"), "span", "textContent", state.command.split(/(?<= )/));
   $("#reset").hidden = !state.isChanged;
 }
 
@@ -54,6 +54,7 @@ function bindBox(box) {
     complain(`${box.labels[0].textContent} must be a number from ${box.min} to ${box.max}`);
     box.value = state.values[box.name] ?? "";
   };
+  box.onkeydown = ({ key }) => void (key === "Enter" && box.onchange());
 }
 
 for (const control of controls) {

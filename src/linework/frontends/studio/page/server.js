@@ -1,7 +1,7 @@
 // The page's only link to the server: it follows the state, and sends actions one at a time, in the user's order.
 
 import { $ } from "./dom.js";
-import { complain, notify } from "./notices.js";
+import { complain, dismissOldErrors, notify } from "./notices.js";
 
 const UNREACHABLE = "the studio is not running; start it again with linework studio";
 
@@ -64,6 +64,7 @@ export async function upload(file, signal) {
 
 // Runs `work` after all that was asked before it. It replaces the last in the queue if that has the same `key`.
 export function inTurn(work, key) {
+  dismissOldErrors();
   return new Promise((resolve) => {
     if (key && queue.length > 1 && queue.at(-1).key === key) queue.pop().resolve(null);
     queue.push({ work, key, resolve });
@@ -82,10 +83,10 @@ async function drain() {
 
 export const act = (action, values, key) => inTurn(() => send(action, values), key);
 
-// A hidden tab lets go of its connection, since a browser allows only six to one server.
+// A hidden tab with no job to wait for lets go of its connection, since a browser allows only six to one server.
 function follow() {
   events?.close();
-  if (document.hidden && state) return;
+  if (document.hidden && state && !isBusy() && !state.jobs.some((job) => job.status === "running")) return;
   events = new EventSource("/events");
   events.onmessage = (event) => {
     offline?.remove();
