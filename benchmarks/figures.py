@@ -19,6 +19,7 @@ import quality
 import small_stylegan
 import studio
 import timing
+import toning
 
 FIGURES = {
     "speed": timing.speed,
@@ -33,6 +34,9 @@ FIGURES = {
     "vectors": fidelity.vectors,
     "colouring-pages": printing.colouring_pages,
     "pen-travel": printing.pen_travel,
+    "flats": toning.flat_areas,
+    "screentone": toning.screentone,
+    "tone-costs": toning.costs,
     "colouring": colouring.experiment,
     "scores": quality.scores,
     "peers": quality.peer_scores,

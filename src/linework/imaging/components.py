@@ -6,6 +6,11 @@ import numpy as np
 _BAND = 2**21
 
 
+def disc(diameter: float) -> np.ndarray:
+    """A round structuring element, of the nearest odd size."""
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round((diameter - 1) / 2) + 1,) * 2)
+
+
 def hysteresis(
     mask: np.ndarray, support: np.ndarray, needed: float, above: int = 0, connectivity: int = 8
 ) -> np.ndarray:

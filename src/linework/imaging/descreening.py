@@ -4,68 +4,39 @@ A dark pixel belongs to the screen if it is a corner of a cell of the lattice wh
 dark besides is line. A line cannot be seen where it crosses a dot, so it is carried across from both sides.
 """
 
-from functools import partial, reduce
+from functools import partial
+from itertools import product
 
 import cv2
 import numpy as np
 
-from linework.imaging.components import hysteresis
+from linework.imaging.components import disc, hysteresis
 from linework.imaging.lattices import Lattice, find_screens
+from linework.imaging.periodic import cell_means, repeating_marks, waves
 from linework.runtime.tiling import GRID, tiled
 
 _DIRECTIONS = 16  # in which a line may be carried across a dot
 _TILE = 1024
 _WAVE = 3  # grey levels: the least amplitude of each of a screen's two waves
 _SOLIDITY = (0.55, 0.72)  # marks in the holes, against marks between the dots: of a photo, and of line art
-_STEP = 28  # grey levels between two tones, from which their edge is sharp
+_STEP = 36  # grey levels between two tones, from which their edge is sharp
 # By a screen's density, the place in a cell beyond which its dots do not reach.
 _DOT_EDGES = np.interp(np.arange(256), (20, 46, 128, 209, 255), (2.1, 0.9, -0.25, -1, -1.5)).astype(np.float32)
-_LEAST_CELLS = 7  # in a patch of screen
+_FAINTEST = 30  # the darkness of the smallest dot
+_PURITY = 0.03  # the least share of the variance that one of its waves holds
+_LEAST_CELLS = 4  # in a patch of screen
 
 
-def _disc(diameter: float) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round((diameter - 1) / 2) + 1,) * 2)
-
-
-def _shifted(image: np.ndarray, by: complex) -> np.ndarray:
-    """Beyond the frame there is paper, so that only dots inside it explain others."""
-    affine = np.array([[1, 0, by.real], [0, 1, by.imag]])
-    return cv2.warpAffine(image, affine, image.shape[1::-1], borderValue=(255,) * 4)
-
-
-def _dots(image: np.ndarray, step: complex) -> np.ndarray:
-    """The image without whatever dark marks do not repeat with the lattice: a closing by one cell's corners."""
-    corners = (step, 1j * step, step + 1j * step)
-    lightest = reduce(cv2.max, (_shifted(image, -corner) for corner in corners), image)
-    return reduce(cv2.min, (_shifted(lightest, corner) for corner in corners), lightest)
-
-
-def _waves(dark: np.ndarray, step: complex) -> tuple[np.ndarray, np.ndarray]:
-    """The amplitude of the weaker of the lattice's two waves, at two points a pitch, and each pixel's place in a cell.
-
-    The place is 2 on a dot's centre, 0 where dots first touch, and -2 on the last of the paper to be covered.
-    """
-    small = tuple(round(side / max(2, abs(step) / 2)) for side in dark.shape[::-1])
-    plane = dark.astype(np.float32)
-    plane -= cv2.blur(plane, (round(abs(step)) | 1,) * 2)
-    amplitudes, place = [], np.zeros_like(plane)
-    for wave in (2 * np.pi / step.conjugate(), 2j * np.pi / step.conjugate()):
-        across = np.exp(1j * wave.real * np.arange(dark.shape[1])).astype(np.complex64)
-        carrier = across * np.exp(1j * wave.imag * np.arange(len(dark))).astype(np.complex64)[:, None]
-        turned = (plane * carrier).view(np.float32).reshape(*plane.shape, 2)
-        near = cv2.GaussianBlur(cv2.resize(turned, small, interpolation=cv2.INTER_AREA), (0, 0), 1.6)
-        amplitudes.append(np.hypot(near[..., 0], near[..., 1]))
-        far = cv2.blur(near, (11, 11))
-        phase = cv2.resize(far / (np.hypot(far[..., :1], far[..., 1:]) + 1e-6), dark.shape[::-1])
-        place += phase[..., 0] * carrier.real + phase[..., 1] * carrier.imag
-    return np.minimum(*amplitudes), place
-
-
-def _screened(amplitude: np.ndarray) -> np.ndarray:
-    """Uint8 coverage of the areas that hold the screen, with room for its outermost dots."""
-    strength = cv2.convertScaleAbs(amplitude, alpha=10 / _WAVE)
-    found = hysteresis(cv2.compare(strength, 10, cv2.CMP_GT), strength, 4 * 10 * _LEAST_CELLS, above=15)
-    return cv2.blur(cv2.morphologyEx(cv2.dilate(found, _disc(5)), cv2.MORPH_CLOSE, _disc(11)), (3, 3))
+def _screened(amplitude: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    """Uint8 coverage of the parts of a plane that hold the screen, with room for its outermost dots."""
+    levels, small = plane.astype(np.float32), amplitude.shape[::-1]
+    mean, square = (cv2.resize(each, small, interpolation=cv2.INTER_AREA) for each in (levels, levels**2))
+    variance = cv2.GaussianBlur(square, (0, 0), 1.6) - cv2.GaussianBlur(mean, (0, 0), 1.6) ** 2
+    # Lettering and crowded strokes have the screen's waves too, but among many others.
+    is_pure = cv2.erode((amplitude**2 > _PURITY * variance).view(np.uint8), disc(3))
+    found = hysteresis(cv2.compare(amplitude, _WAVE, cv2.CMP_GT), is_pure, 4 * _LEAST_CELLS)
+    found = cv2.morphologyEx(cv2.dilate(found, disc(5)), cv2.MORPH_CLOSE, disc(11))
+    return cv2.resize(cv2.blur(found, (3, 3)), plane.shape[::-1])
 
 
 def _solidity(seen: np.ndarray, screen: np.ndarray, place: np.ndarray, pitch: float) -> np.ndarray:
@@ -104,41 +75,29 @@ def _lines(dark: np.ndarray, seen: np.ndarray, pitch: float, reach: float) -> np
     return lines & cv2.dilate(hysteresis(cv2.compare(lines, 45, cv2.CMP_GT), lines, 130 * pitch, above=45), None)
 
 
-def _cell_means(image: np.ndarray, step: complex, blur: float) -> np.ndarray:
-    """The mean over one cell of the lattice, which makes an even screen flat, blurred by a share of the pitch."""
-    half = int(abs(step) * 0.71) + 1
-    offsets = (np.arange(-half, half + 1) + 1j * np.arange(-half, half + 1)[:, None]) / step
-    cell = np.prod(
-        [np.clip((0.5 - abs(each)) * abs(step) + 0.5, 0, 1) for each in (offsets.real, offsets.imag)], axis=0
-    )
-    return cv2.GaussianBlur(cv2.filter2D(image, -1, cell / cell.sum()), (0, 0), blur * abs(step))
-
-
 def _tones(image: np.ndarray, hidden: np.ndarray, step: complex) -> np.ndarray:
     """An (H, W, 3) screen as flat tones with sharp edges, leaving out the pixels of a uint8 mask."""
-    total = cv2.max(_cell_means(~hidden, step, 0.35), 1)
-    flat = cv2.divide(_cell_means(image & ~hidden[..., None], step, 0.35), cv2.merge([total] * 3), scale=255)
+    total = cv2.max(cell_means(~hidden, step, 0.35), 1)
+    flat = cv2.divide(cell_means(image & ~hidden[..., None], step, 0.35), cv2.merge([total] * 3), scale=255)
     # Averaging makes a ramp of the edge between two tones. Each pixel of a steep ramp goes to its nearer end.
     reach = np.ones((2 * round(0.7 * abs(step)) + 1,) * 2, np.uint8)
     low, high = cv2.erode(flat, reach), cv2.dilate(flat, reach)
     steep = cv2.addWeighted(flat, 4, cv2.addWeighted(low, 0.5, high, 0.5, 0), -3, 0)
-    return cv2.copyTo(cv2.min(cv2.max(steep, low), high), cv2.compare(high - low, _STEP, cv2.CMP_GT), flat)
+    return cv2.copyTo(cv2.min(cv2.max(steep, low), high), cv2.compare(_brightest(high - low), _STEP, cv2.CMP_GT), flat)
 
 
 def _halftone(image: np.ndarray, step: complex, blur: float) -> np.ndarray:
     """A screened photo or painting without its dots. If it has outlines, they are made dark and narrow again."""
-    smooth = _cell_means(image, step, blur)
+    smooth = cell_means(image, step, blur)
     grey = cv2.cvtColor(smooth, cv2.COLOR_RGB2GRAY)
     # A photo has as many light details as dark ones, and outlines are all dark.
     cubes = (cv2.medianBlur(grey, 2 * round(1.5 * abs(step)) + 1) - grey.astype(np.float32)) ** 3
     outlined = np.interp(cubes.sum() / (abs(cubes).sum() + 1), (0.1, 0.35), (0, 1))
     ridges = cv2.GaussianBlur(
-        cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _disc(1.5 * abs(step))), (0, 0), 0.15 * abs(step)
+        cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, disc(1.5 * abs(step))), (0, 0), 0.15 * abs(step)
     )
     noise = 2 * np.median(ridges) + 3
-    crests = cv2.compare(
-        ridges, cv2.convertScaleAbs(cv2.dilate(ridges, _disc(0.6 * abs(step))), alpha=0.68), cv2.CMP_GT
-    )
+    crests = cv2.compare(ridges, cv2.convertScaleAbs(cv2.dilate(ridges, disc(0.6 * abs(step))), alpha=0.68), cv2.CMP_GT)
     crests = hysteresis(crests & cv2.compare(ridges, noise, cv2.CMP_GT), ridges, 40 * abs(step), round(noise))
     lines = cv2.GaussianBlur(cv2.convertScaleAbs(ridges, alpha=6 * outlined) & crests, (0, 0), 0.7)
     sharp = cv2.addWeighted(smooth, 1.5, cv2.GaussianBlur(smooth, (0, 0), 0.6 * abs(step)), -0.5, 0)
@@ -161,21 +120,24 @@ def _without_screen(colour: np.ndarray, lattice: Lattice, plates: list[Lattice],
         return colour
     grey = _brightest(colour) if plates else cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     dark = cv2.addWeighted(grey, -gain, grey, 0, gain * lattice.paper)
-    amplitude, place = _waves(dark, step)
-    others = (_waves(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), each.step)[0] for each in plates)
-    screened = reduce(cv2.max, (cv2.resize(_screened(each), dark.shape[::-1]) for each in (amplitude, *others)))
+    solid = cv2.morphologyEx(cv2.compare(dark, 215, cv2.CMP_GT), cv2.MORPH_OPEN, disc(1.3 * pitch + 1))
+    solid, smooth = cv2.dilate(solid, None), cv2.GaussianBlur(dark, (0, 0), 0.55)
+    screen = ~repeating_marks(~smooth | solid, step)
+    if not plates and screen.max() < _FAINTEST:
+        return colour
+    amplitude, place = waves(dark, step)
+    screened = _screened(amplitude, dark)
+    for plane, each in product(cv2.split(colour) if plates else (), plates):
+        screened |= _screened(waves(plane, each.step)[0], plane)
     if not screened.any():
         return colour
 
-    solid = cv2.morphologyEx(cv2.compare(dark, 215, cv2.CMP_GT), cv2.MORPH_OPEN, _disc(1.3 * pitch + 1))
-    solid, smooth = cv2.dilate(solid, None), cv2.GaussianBlur(dark, (0, 0), 0.55)
-    screen = ~_dots(~smooth | solid, step)
     # Dots differ a little from each other, so their rims prove nothing.
-    rims = cv2.addWeighted(screen, 0.7, cv2.dilate(screen, _disc(3)), 0.3, 12)
+    rims = cv2.addWeighted(screen, 0.7, cv2.dilate(screen, disc(3)), 0.3, 12)
     seen = cv2.divide(cv2.subtract(smooth, rims), cv2.max(~rims, 120), scale=255) & ~solid
     solidity = _solidity(seen, screen, place, pitch)
     # Nor does the place where dots nearly touch, or a dot just beyond the last whole cell of a tone.
-    density = cv2.dilate(_cell_means(screen, step, 0.3), np.ones((round(pitch) | 1,) * 2, np.uint8))
+    density = cv2.dilate(cell_means(screen, step, 0.3), np.ones((round(pitch) | 1,) * 2, np.uint8))
     seen *= (place < cv2.LUT(density, _DOT_EDGES)) | (cv2.resize(amplitude, dark.shape[::-1]) < 4 * _WAVE)
     lines = _lines(smooth, seen, pitch, 1.25)
     # A dark screen hides more of a line.
@@ -189,7 +151,7 @@ def _without_screen(colour: np.ndarray, lattice: Lattice, plates: list[Lattice],
     elif plates:
         flat = _tones(colour, under | solid, step)
     else:  # under a line, the screen is taken from the dots around it
-        flat = _tones(cv2.copyTo(_dots(colour | solid[..., None], step), under, colour.copy()), solid, step)
+        flat = _tones(cv2.copyTo(repeating_marks(colour | solid[..., None], step), under, colour.copy()), solid, step)
     drawn = _mixed(np.full_like(colour, round(lattice.ink)), flat, lines / np.float32(255))
     if solidity.min() < 1:
         drawn = _mixed(drawn, _halftone(colour, step, 0.33 if plates else max(0.18, 1.5 / pitch)), solidity)

@@ -14,7 +14,7 @@ _PITCHES = (2.9, 15.5)  # that a patch can show, in its own pixels
 _COARSER = 3  # a large scan is searched again, this many times smaller
 _LEAST_CELLS = 60  # along the side of a page. Larger dots than that are a pattern that was drawn
 _BUSY = 7  # the least mean difference between neighbouring pixels
-_CONTRAST, _PAPER = 70, 160  # grey levels: the least from dot to paper, and the darkest paper
+_PAPERS, _CONTRASTS = (160, 215), (120, 70)  # from the darkest paper on: the least contrast of its dots
 _SHARE = 0.14  # of a patch's variance, that its two strongest waves must hold
 _ALIKE = 0.02  # how far two patches of one screen may disagree
 
@@ -97,7 +97,8 @@ def _lattice_of(patch: np.ndarray) -> Lattice | None:
         return None
     wave = (wave - 1j * turned) / 2
     ink, paper = np.percentile(patch, (1.5, 97))
-    if paper < _PAPER or paper - ink < _CONTRAST or _is_cross_hatching((paper - patch) / (paper - ink), wave):
+    is_faint = paper - ink < np.interp(paper, _PAPERS, _CONTRASTS, left=np.inf)
+    if is_faint or _is_cross_hatching((paper - patch) / (paper - ink), wave):
         return None
     return Lattice(complex(_PATCH / wave.conjugate()), float(ink), float(paper))
 

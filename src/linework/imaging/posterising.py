@@ -7,7 +7,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from linework.imaging.components import hysteresis
+from linework.imaging.components import disc, hysteresis
 from linework.imaging.flattening import flattened
 from linework.imaging.strokes.regions import basins_of, border_levels, flood, region_means
 
@@ -21,8 +21,19 @@ _FIRMNESS = np.interp(np.arange(256), (10, 30, 90), (0, 100, 230)).astype(np.uin
 _BINS = 40
 
 
-def disc(side: int) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+def surface_edges(colour: np.ndarray) -> np.ndarray:
+    """Uint8 strength of the edges between surfaces. The median takes out texture first."""
+    smooth = cv2.GaussianBlur(cv2.medianBlur(colour, 5), (0, 0), 1)
+    slopes = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    return np.maximum.reduce(cv2.split(cv2.convertScaleAbs(cv2.magnitude(*slopes))))
+
+
+def own_outlines(darkness: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """0 or 255: a picture's dark outlines, which may be far wider than the uint8 lines that were drawn for them."""
+    thin, wide, near = (np.ones((round(share * lines.size**0.5) | 1,) * 2, np.uint8) for share in (0.017, 0.035, 0.023))
+    ridges, heavy = (cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, each) for each in (thin, wide))
+    outlines = ((ridges > 45) & (darkness > 190) | (heavy > 15) & (darkness > 232)) * np.uint8(255)
+    return outlines & cv2.dilate(cv2.compare(lines, 128, cv2.CMP_GT), near)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,19 +6,26 @@ import cv2
 import numpy as np
 
 from linework.controls import Controls
-from linework.imaging.posterising import Guides, clearest_threshold, disc, otsu_thresholds, posterised
+from linework.imaging.components import disc
+from linework.imaging.posterising import (
+    Guides,
+    clearest_threshold,
+    otsu_thresholds,
+    own_outlines,
+    posterised,
+    surface_edges,
+)
 from linework.imaging.resizing import resized
-from linework.imaging.strokes.regions import flood, region_means
-from linework.pipelines.photo.segments import CLOSED
+from linework.imaging.strokes.regions import region_means
 from linework.pipelines.photo.trace import Strokes
+from linework.pipelines.skin import skin_of, with_even_painted_skin, with_even_skin
 
 _WORKING_SIZE = 900  # the square root of the area
 _MOST_ZOOM = 3
-_DENSITIES = (0.12, 0.28, 0.48)  # of a photo's or a painting's tones
+_DENSITIES = (0.12, 0.26, 0.42)  # of a photo's or a painting's tones
 _MOST_TONES, _LEAST_STEP, _DARKEST = 4, 0.075, 0.7  # for a picture in flat greys
 _SHADOW = 0.045  # how much darker than its surroundings a shadow is, in the picture's own range
 _PORTRAIT = 0.035  # the share of a photo that is face, from which it is a portrait
-_DARK_SKIN = 145  # darkness, out of 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +39,6 @@ class Tone:
         cover = cv2.resize(self.cover, shape[1::-1], interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
         steepened = (np.arange(256) - 127.5) * max(1, 2.5 * zoom) + 127.5
         return cv2.LUT(cover, np.rint(steepened).clip(0, 255).astype(np.uint8))
-
-
-def _edges(colour: np.ndarray) -> np.ndarray:
-    """Uint8 strength of the edges between surfaces. The median takes out texture first."""
-    smooth = cv2.GaussianBlur(cv2.medianBlur(colour, 5), (0, 0), 1)
-    slopes = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
-    return np.maximum.reduce(cv2.split(cv2.convertScaleAbs(cv2.magnitude(*slopes))))
 
 
 def _darkness(colour: np.ndarray, vividness: float) -> np.ndarray:
@@ -68,14 +68,6 @@ def _own_greys(colour: np.ndarray, darkness: np.ndarray, counted: np.ndarray) ->
     return np.sort(greys) if explained > 0.85 else None
 
 
-def _own_outlines(darkness: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """0 or 255: the dark outlines of a piece of art, which may be far wider than the lines that were drawn for them."""
-    ridges = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((15, 15), np.uint8))
-    heavy = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((31, 31), np.uint8))
-    outlines = ((ridges > 45) & (darkness > 190) | (heavy > 15) & (darkness > 232)) * np.uint8(255)
-    return cv2.dilate(outlines & cv2.dilate(cv2.compare(lines, 128, cv2.CMP_GT), np.ones((21, 21), np.uint8)), disc(5))
-
-
 def _broad(plane: np.ndarray) -> np.ndarray:
     return cv2.blur(cv2.blur(plane, (101, 101)), (101, 101))
 
@@ -98,30 +90,6 @@ def _thresholds(flat: np.ndarray, counted: np.ndarray, guides: Guides) -> np.nda
         least = max(each - 0.04, thresholds[-1] + 0.1)
         thresholds.append(clearest_threshold(flat, guides, least, max(each + 0.06, least + 0.02)))
     return np.array(thresholds)
-
-
-def _with_even_skin(flat: np.ndarray, skin: np.ndarray, darkness: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """Each stretch of skin is bare, or wholly in the lightest tone if even its lit side is dark."""
-    count, parts = cv2.connectedComponents(skin)
-    histograms = np.bincount((parts * 256 + darkness)[skin > 0], minlength=256 * count).reshape(count, 256).cumsum(1)
-    lit = (histograms < 0.35 * histograms[:, -1:]).sum(axis=1)
-    value = np.where(lit > _DARK_SKIN, thresholds[:2].mean(), thresholds[0] - 0.2).astype(np.float32)
-    return np.where(skin > 0, value[parts], flat)
-
-
-def _skin(analysis: Strokes, size: tuple[int, int], lines: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """0 or 255. The parser's mask is coarse, so whole regions decide, and its edge moves to the nearest line."""
-    skin = analysis.analysis.skin
-    if skin.max() < 150:
-        return np.zeros_like(lines)
-    things = cv2.connectedComponents(cv2.compare(analysis.segments.levels, CLOSED, cv2.CMP_LT), connectivity=4)[1]
-    is_whole = (region_means(things, skin) > 140)[things] & (things > 0)
-    inside = cv2.erode((is_whole & (analysis.analysis.hair < 200)).view(np.uint8), disc(5))
-    depth = cv2.distanceTransform((skin > 125).view(np.uint8), cv2.DIST_L2, 3)
-    inside |= depth > np.clip(0.4 * cv2.dilate(depth, np.ones((41, 41), np.uint8)), 1.5, 9)
-    outside = cv2.erode((~is_whole & (skin < 90) & (things > 0) | (skin < 10)).view(np.uint8), disc(5))
-    seeds = cv2.resize(np.where(inside, np.uint8(2), outside), size, interpolation=cv2.INTER_NEAREST)
-    return (flood(cv2.addWeighted(lines, 0.7, edges, 0.3, 0), seeds.astype(np.int32)) == 2) * np.uint8(255)
 
 
 def _with_shadows(flat: np.ndarray, thresholds: np.ndarray, surfaces: np.ndarray) -> np.ndarray:
@@ -147,16 +115,16 @@ def tone_layers(colour: np.ndarray, ink: np.ndarray, analysis: Strokes | None, c
     lines = cv2.resize(ink, size, interpolation=cv2.INTER_AREA if ink.shape[1] > size[0] else cv2.INTER_LINEAR)
     # A pale or a fine pen parts tones as firmly as a black one.
     lines = cv2.convertScaleAbs(lines, alpha=380 / max(100, int(lines.max())))
-    edges, darkness = _edges(colour), _darkness(colour, 0.1 if analysis else 0.35)
+    edges, darkness = surface_edges(colour), _darkness(colour, 0.1 if analysis else 0.35)
     shown, skin = np.full_like(lines, 255), np.zeros_like(lines)
     if analysis:
         # Grass and foliage have many edges, but an artist would not tone along them.
         edges = cv2.multiply(edges, ~cv2.resize(analysis.analysis.texture // 2, size), scale=1 / 255)
-        skin = _skin(analysis, size, lines, edges)
+        skin = skin_of(analysis, size, lines, edges)
         edges = cv2.max(edges, cv2.morphologyEx(skin, cv2.MORPH_GRADIENT, disc(3)) // 8)
         shown = cv2.resize(analysis.segments.subject, size) if controls.subject_only else shown
     else:
-        outlines = _own_outlines(darkness, lines)
+        outlines = cv2.dilate(own_outlines(darkness, lines), disc(5))
         lines, edges = cv2.max(lines, outlines // 2), edges & ~outlines
     if not (counted := (shown > 127) & (lines < 100)).any():
         return []
@@ -170,7 +138,11 @@ def tone_layers(colour: np.ndarray, ink: np.ndarray, analysis: Strokes | None, c
         flat = _with_shadows(flat, thresholds, guides.surfaces)
         if analysis and (backdrop := _backdrop(analysis, size)).any():
             flat[backdrop] = thresholds[:2].mean() if np.median(flat[backdrop]) > thresholds[1] else -1
-        flat = _with_even_skin(flat, skin, darkness, thresholds)
+        flat = (
+            with_even_skin(flat, skin, darkness, thresholds)
+            if analysis
+            else with_even_painted_skin(flat, colour, lines)
+        )
     levels = posterised(np.where(shown > 127, flat, np.float32(-1)), thresholds, guides)
     return [
         Tone(float(densities[level]), cv2.GaussianBlur((levels == level) * np.uint8(255), (0, 0), 1))

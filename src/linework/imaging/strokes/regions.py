@@ -98,14 +98,14 @@ def crests(contours: np.ndarray) -> np.ndarray:
     return cv2.multiply(cv2.addWeighted(near, 1.08, floor, -0.6, 0), cv2.LUT(share, _CREST), scale=1 / 255)
 
 
-def _border_pixels(regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def border_pixels(regions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The flat indices of each pixel whose right or lower neighbour is in another region, and of that neighbour."""
     across = np.flatnonzero(np.pad(regions[:, 1:] != regions[:, :-1], ((0, 0), (0, 1))))
     down = np.flatnonzero(regions[1:] != regions[:-1])
     return np.concatenate([across, down]), np.concatenate([across + 1, down + regions.shape[1]])
 
 
-def _pieces(regions: np.ndarray, here: np.ndarray, there: np.ndarray) -> tuple[list[tuple[int, int]], np.ndarray]:
+def border_pieces(regions: np.ndarray, here: np.ndarray, there: np.ndarray) -> tuple[list[tuple[int, int]], np.ndarray]:
     """The pairs of regions that touch, and which of those each border pixel lies between."""
     a, b = regions.take(here).astype(np.int64), regions.take(there)
     pairs, piece = np.unique(np.minimum(a, b) << 32 | np.maximum(a, b), return_inverse=True)
@@ -114,8 +114,8 @@ def _pieces(regions: np.ndarray, here: np.ndarray, there: np.ndarray) -> tuple[l
 
 def _joined_across_plains(basins: np.ndarray, contours: np.ndarray) -> np.ndarray:
     """Most basins are ripples in flat ground. Joining them at once spares the slow merging most of its work."""
-    here, there = _border_pixels(basins)
-    piece = _pieces(basins, here, there)[1]
+    here, there = border_pixels(basins)
+    piece = border_pieces(basins, here, there)[1]
     walls = np.zeros(basins.shape, np.uint8)
     walls.ravel()[here[np.bincount(piece, contours.take(here) > _RIPPLE)[piece] > 0]] = 1
     count, plains = cv2.connectedComponents(1 - walls, connectivity=4)
@@ -132,8 +132,8 @@ def border_levels(basins: np.ndarray, contours: np.ndarray) -> np.ndarray:
     A border's pixel lies half a pixel above and left of the border itself.
     """
     basins = _joined_across_plains(basins, contours)
-    here, there = _border_pixels(basins)
-    pairs, piece = _pieces(basins, here, there)
+    here, there = border_pixels(basins)
+    pairs, piece = border_pieces(basins, here, there)
     totals = np.bincount(piece, np.maximum(contours.take(here), contours.take(there)))
     rows = enumerate(zip(pairs, totals.tolist(), np.bincount(piece).tolist(), strict=True))
     first = {pair: _Border(total, length, [index]) for index, (pair, total, length) in rows}
