@@ -124,7 +124,7 @@ def test_ten_styles_differ_and_run_the_finder_once(monkeypatch, side):
         Model, "run", lambda self, graph, *rest, **inputs: graphs.append(graph) or run(self, graph, *rest, **inputs)
     )
     shared, picks = ImageCache(picture.on()), Recipe.of(10, 0, None, [], None, "white", "cpu").picks("a", (side, side))
-    amounts = [pick.extractor.draw(picture, shared).ink.sum() * pick.darkness for pick in picks]
+    amounts = [pick.draw(picture, shared).ink.sum() for pick in picks]
     assert graphs.count("finder") == graphs.count("surveyor") == 1
     assert len(set(amounts)) == 10 and max(amounts) > 2.5 * min(amounts)
 

@@ -13,9 +13,10 @@ from linework.io.locks import holding, lock_file_of
 from linework.jobs import sources
 from linework.jobs.dataset import captions, cluster, shards
 from linework.jobs.dataset.captions import INDEX
-from linework.jobs.dataset.entry import DRAWINGS, IMAGES, Entry
+from linework.jobs.dataset.entry import DRAWINGS, IMAGES, SPLITS, TRAIN, VALIDATION, Entry
 from linework.jobs.dataset.matching import entries_for
 from linework.jobs.dataset.recipe import Recipe
+from linework.jobs.dataset.splitting import with_splits
 from linework.jobs.dataset.state import State
 from linework.jobs.dataset.worker import Outcome, Worker
 from linework.jobs.threads import in_order
@@ -26,13 +27,13 @@ Say = Callable[[str], None]
 _PARTS = (IMAGES, DRAWINGS, shards.FOLDER)
 
 
-def _select(pictures: Path, out: Path, recipe: Recipe) -> tuple[list[Path], list[str]]:
+def _select(pictures: Path, out: Path, recipe: Recipe, has_splits: bool) -> tuple[list[Path], list[str]]:
     """The pictures to draw, and notices of what is left out."""
     if not pictures.is_dir():
         raise LineworkError(f"{pictures}: not a folder")
     if out.exists() and not out.is_dir():
         raise LineworkError(f"{out}: the output must be a folder")
-    ours = [(out / part).resolve() for part in _PARTS]
+    ours = [(out / part).resolve() for part in (*_PARTS, *(SPLITS[1:] if has_splits else ()))]
 
     def is_ours(path: Path) -> bool:
         return any(map(path.resolve().is_relative_to, ours))
@@ -52,7 +53,7 @@ class Build:
     def __init__(self, worker: Worker, state: State, entries: list[Entry], say: Say) -> None:
         self._worker, self._state, self._out, self._say = worker, state, worker.out, say
         self.entries = entries
-        self.row_count = 0  # of the whole data set, once the run has finished
+        self.row_count = self.validation_count = 0  # of the whole data set, once the run has finished
 
     def run(self, ray: str | None = None) -> Generator[Outcome]:
         """One outcome for each entry, in order. The index and the shards are brought up to date at the end."""
@@ -81,13 +82,17 @@ class Build:
         state.entries = {
             stem: entry for stem, entry in state.entries.items() if entry.styles or (out / entry.drawing(0)).exists()
         }
-        rows = [row for entry in state.entries.values() for row in entry.rows() if _has_files(out, row)]
+        rows: dict[str, list[dict[str, str]]] = {split: [] for split in state.splits}
+        for entry in state.entries.values():
+            rows[entry.split] += [row for row in entry.rows() if _has_files(out / entry.split, row)]
         state.save_with_index(out, rows)
-        if state.shard_size:
-            shards.pack(out, rows, state.shard_size)
-        self.row_count = len(rows)
-        for folder in (Path(), *(part / each for part in _PARTS for each in below)):
-            sweep(out / folder)
+        for split, its in rows.items():
+            if state.shard_size:
+                shards.pack(out / split, its, state.shard_size)
+            for folder in (Path(), *(part / each for part in _PARTS for each in below)):
+                sweep(out / split / folder)
+        sweep(out)
+        self.row_count, self.validation_count = sum(map(len, rows.values())), len(rows.get(VALIDATION, ()))
         self._report()
 
     def _report(self) -> None:
@@ -111,7 +116,24 @@ def _has_files(out: Path, row: dict[str, str]) -> bool:
 
 
 def _damaged(out: Path, entries: Iterable[Entry]) -> list[Entry]:
-    return [entry for entry in entries if not all(_has_files(out, row) for row in entry.rows())]
+    return [entry for entry in entries if not all(_has_files(out / entry.split, row) for row in entry.rows())]
+
+
+def _packed(out: Path, state: State) -> list[Path]:
+    """The folders of the splits that have shards."""
+    return [out / split for split in state.splits if shards.existing(out / split)]
+
+
+def _split(out: Path, state: State, entries: list[Entry], share: float | None, seed: int) -> list[Entry]:
+    """The entries in their splits, if the data set has any. Without a share, it keeps the one that it has."""
+    if share is not None and not 0 <= share < 1:
+        raise LineworkError(f"validation must be at least 0 and less than 1, not {share}")
+    state.validation = state.validation if share is None else share
+    if state.splits == SPLITS[:1]:
+        return entries
+    if (out / INDEX).exists() or any(not entry.split for entry in state.entries.values()):
+        raise LineworkError(f"{out}: holds a data set without a validation share; choose another folder")
+    return with_splits(entries, state.entries.values(), state.validation, seed)
 
 
 def _has_other_settings(state: State, recipe: Recipe) -> bool:
@@ -124,7 +146,7 @@ def _check(out: Path, state: State, recipe: Recipe, entries: list[Entry], packs:
     """Refuses a run that would lose a row, mix settings, or replace what linework did not write."""
     stems = {entry.stem for entry in entries}
     others = [entry for entry in state.entries.values() if entry.styles and entry.stem not in stems]
-    other_settings = _has_other_settings(state, recipe) and (out / DRAWINGS).exists()
+    other_settings = _has_other_settings(state, recipe) and any((out / split / DRAWINGS).exists() for split in SPLITS)
     if other_settings and others:
         problem = f"holds pictures with other settings that this run would not redraw, such as {others[0].source}"
         raise LineworkError(f"{out}: {problem}; choose another folder, or give the same options as before")
@@ -134,9 +156,9 @@ def _check(out: Path, state: State, recipe: Recipe, entries: list[Entry], packs:
         problem = "holds a data set with other settings"
     elif not state.owns_index(out):
         problem = f"its {INDEX} is not as linework left it"
-    elif packs and not state.shards and shards.existing(out):
+    elif packs and not state.shards and _packed(out, state):
         problem = "holds shards that linework did not pack"
-    elif state.shards and shards.existing(out) and (lost := _damaged(out, others)):
+    elif state.shards and _packed(out, state) and (lost := _damaged(out, others)):
         problem = f"the files of {lost[0].source} are missing, so packing the shards again would lose its rows"
     else:
         return
@@ -145,21 +167,28 @@ def _check(out: Path, state: State, recipe: Recipe, entries: list[Entry], packs:
 
 @contextmanager
 def open_build(
-    pictures: Path, out: Path, recipe: Recipe, shard_size: int | None, overwrite: bool, say: Say
+    pictures: Path,
+    out: Path,
+    recipe: Recipe,
+    shard_size: int | None,
+    overwrite: bool,
+    say: Say,
+    validation: float | None = None,
 ) -> Iterator[Build]:
     """Plans a run, and keeps other runs out of the data set until the block ends. They wait their turn."""
-    files, notices = _select(pictures, out, recipe)
+    files, notices = _select(pictures, out, recipe, bool(validation) or (out / TRAIN / INDEX).is_file())
     texts, unused = captions.listed(pictures, files)
     with holding(lock_file_of(out / INDEX), on_wait=lambda: say(f"waiting for another run to finish with {out}")):
         state = State.load(out)
         entries = entries_for(pictures, files, out, state)
         entries = [replace(entry, text=texts.get(pictures / entry.source, entry.text)) for entry in entries]
+        entries = _split(out, state, entries, validation, recipe.seed)
         _check(out, state, recipe, entries, bool(shard_size), overwrite)
         if not state.settings or _has_other_settings(state, recipe):
             state.settings = recipe.fingerprint
         state.recipe = recipe.fingerprint
-        if not shard_size and state.shards and shards.existing(out):
-            shard_size = state.shard_size or shards.size_of_existing(out)
+        if not shard_size and state.shards and (packed := _packed(out, state)):
+            shard_size = state.shard_size or shards.size_of_existing(packed[0])
         state.shards, state.shard_size = bool(shard_size), shard_size
         for notice in (*notices, *unused):
             say(notice)

@@ -1,9 +1,12 @@
 """One picture of a data set: where it came from, and its files and rows."""
 
-from dataclasses import dataclass
+import posixpath
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 IMAGES, DRAWINGS = "images", "conditioning"
+TRAIN, VALIDATION = "train", "validation"
+SPLITS = ("", TRAIN, VALIDATION)  # the folders that may hold an index. A data set has the first, or the other two
 _PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".hif")
 
 
@@ -19,19 +22,23 @@ class Entry:
     styles: tuple[str, ...] = ()  # one for each finished row
     origin: str = ""  # in the stamps of its finished drawings
     code: str = ""  # a digest of the version of linework that drew them
+    split: str = ""
 
     @property
     def image(self) -> str:
-        return f"{IMAGES}/{self.stem}.{'jpg' if Path(self.source).suffix.lower() in _PHOTO_SUFFIXES else 'png'}"
+        suffix = "jpg" if Path(self.source).suffix.lower() in _PHOTO_SUFFIXES else "png"
+        return posixpath.join(self.split, f"{IMAGES}/{self.stem}.{suffix}")
 
     def drawing(self, index: int) -> str:
-        return f"{DRAWINGS}/{self.stem}-{index}.png"
+        return posixpath.join(self.split, f"{DRAWINGS}/{self.stem}-{index}.png")
 
     def rows(self) -> list[dict[str, str]]:
+        """Their paths start at the split's folder, where its index lies."""
+        within = replace(self, split="")
         return [
             {
-                "file_name": self.image,
-                "conditioning_image_file_name": self.drawing(index),
+                "file_name": within.image,
+                "conditioning_image_file_name": within.drawing(index),
                 "text": self.text,
                 "style": style,
                 "source": self.source,

@@ -6,20 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from linework.controls import Background, Kind
+from linework.controls import Background, Kind, Tones
+from linework.drawing import Drawing
 from linework.errors import LineworkError
 from linework.extractor import Extractor
-from linework.imaging.resizing import size_of, working_zoom
+from linework.io.picture import Picture
 from linework.io.stamp import origin
 from linework.jobs import sources
-from linework.runtime.inputs import THICKEST
+from linework.jobs.dataset.cropping import parse_size
+from linework.jobs.dataset.sampling import HATCHED, SHADED, Touches, samples
+from linework.pipelines.cache import ImageCache
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style, style_path
 
-_FINEST_PEN = 1.25  # in working pixels
 _WEIGHT_JITTER = 0.12  # the standard deviation of the logarithm of one artist's line weight
 # Release 0.1.0 hashed its own weights into a data set's settings. These were its digests, for each background.
 _RELEASED_EXTRACTORS = {
@@ -39,7 +42,13 @@ def _style(name: str | None, sketches: tuple[Path, ...], fingerprint: str) -> St
 class Pick:
     label: str  # the same look, as options of `linework extract`
     extractor: Extractor
-    darkness: float = 1.0  # multiplies the finished ink
+    touches: Touches
+
+    def draw(self, picture: Picture, cache: ImageCache) -> Drawing:
+        # A network sees pixels, so a screen's pitch must not depend on the resolution that a file states.
+        is_screened = self.extractor.controls.tones == "screen"
+        sheet = self.extractor.sheet(replace(picture, dpi=None) if is_screened else picture, cache)
+        return Drawing(self.touches.ink_of(sheet, self.extractor.controls.line_px or 1), sheet)
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,8 @@ class Recipe:
     device: Device
     kind: Kind = "auto"
     subject_only: bool = False
+    size: tuple[int, int] | None = None  # the width and height to which every picture is cropped
+    fixed: tuple[tuple[str, float | str], ...] = ()  # the controls that the user gave, which are then not sampled
     fingerprint: str = ""  # of the user's choices alone, so that it outlasts any change to linework
     notices: tuple[str, ...] = ()  # of files in the folder of references that are left out
 
@@ -67,6 +78,10 @@ class Recipe:
         device: Device,
         kind: Kind = "auto",
         subject_only: bool = False,
+        size: str | None = None,
+        detail: float | None = None,
+        fill: float | None = None,
+        tones: Tones | None = None,
     ) -> "Recipe":
         """Reads every reference once, so that a bad one stops the job before it starts."""
         if folder and sketches:
@@ -79,11 +94,14 @@ class Recipe:
             artists, notices = [(path,) for path in found.sources], sources.notices(found.left_out)
         style = style and (style if style in BUILT_IN else str(style_path(style).absolute()))
         absolute = tuple(tuple(map(Path.absolute, artist)) for artist in artists)
-        recipe = cls(count, seed, style, absolute, background, device, kind, subject_only, notices=tuple(notices))
-        recipe = replace(recipe, fingerprint=recipe._digest())
-        for artist in recipe.artists:
-            _style(style, artist, recipe.fingerprint)
-        Extractor(background=background, device=device)  # A device that cannot be used also stops the job here.
+        given = {"detail": detail, "fill": fill, "tones": tones}
+        fixed = tuple((name, value) for name, value in given.items() if value is not None)
+        sides = None if size is None else parse_size(size)
+        recipe = cls(count, seed, style, absolute, background, device, kind, subject_only, sides, fixed)
+        recipe = replace(recipe, fingerprint=recipe._digest(), notices=tuple(notices))
+        # A control or a device that cannot be used also stops the job here.
+        for artist in recipe.artists or [()]:
+            recipe._pick(style, artist, {}, Touches())
         return recipe
 
     @property
@@ -100,7 +118,9 @@ class Recipe:
 
     def _choices(self) -> bytes:
         names = [[path.name for path in artist] for artist in self.artists]
-        return repr((self.count, self.seed, names, *self._reading())).encode()
+        # Options that are not given add nothing, so that a data set made before they existed has the same choices.
+        later = (*self._reading(), *([self.size] if self.size else []), *self.fixed)
+        return repr((self.count, self.seed, names, *later)).encode()
 
     def _digest(self) -> str:
         """A built-in style counts by its name, since its file changes with linework."""
@@ -115,33 +135,27 @@ class Recipe:
     def picks(self, name: str, shape: tuple[int, ...]) -> Iterator[Pick]:
         """A picture's styles depend on the seed and on its name and size, and on nothing else in the folder."""
         rng = np.random.default_rng([self.seed, *hashlib.sha256(os.fsencode(name)).digest()])
-        return self._imitations(rng) if self.artists else self._samples(rng, shape)
+        if self.artists:
+            return self._imitations(rng)
+        # White on black is for ControlNet, which expects strokes alone.
+        shaded_share = 0 if "tones" in dict(self.fixed) else HATCHED if self.background == "black" else SHADED
+        sampled = samples(rng, self.count, shape, shaded_share)
+        return (self._pick(each.style, (), each.controls, each.touches) for each in sampled)
 
-    def _pick(self, style: str | None, artist: tuple[Path, ...], **controls: float) -> Pick:
+    def _pick(self, style: str | None, artist: tuple[Path, ...], controls: dict[str, Any], touches: Touches) -> Pick:
+        controls = controls | dict(self.fixed)
         words = [f"-s {Path(style).name}"] if style else []
         words += [f"-r {path.name}" for path in artist]
-        words += [f"--{name.replace('_', '-')} {value:g}" for name, value in controls.items()]
+        for name, value in controls.items():
+            words.append(f"--{name.replace('_', '-')} {value if isinstance(value, str) else format(value, 'g')}")
         chosen = _style(style, artist, self.fingerprint)
-        shared = {"background": self.background, "kind": self.kind, "subject_only": self.subject_only}
-        extractor = Extractor(chosen, device=self.device, **shared, **controls)  # type: ignore[arg-type]
-        return Pick(" ".join(words + self._reading()), extractor)
+        shared: dict[str, Any] = {"background": self.background, "kind": self.kind, "subject_only": self.subject_only}
+        label = ", ".join([" ".join(words + self._reading()), *touches.words])
+        return Pick(label, Extractor(chosen, device=self.device, **shared, **controls), touches)
 
     def _imitations(self, rng: np.random.Generator) -> Iterator[Pick]:
         """Every artist is used once before any is repeated, and a repeat varies the line weight."""
         order = rng.permutation(len(self.artists))
         for index in range(self.count):
             again = {"width": round(float(np.exp(rng.normal(0, _WEIGHT_JITTER))), 2)} if index >= len(order) else {}
-            yield self._pick(self.style, self.artists[order[index % len(order)]], **again)
-
-    def _samples(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Pick]:
-        """The built-in styles take turns and line weights are stratified, so that a picture's drawings all differ."""
-        pens, zoom = rng.permutation(list(BUILT_IN)).tolist(), working_zoom(shape, size_of(shape) / 400)
-        heaviest = 0.9 * THICKEST * min(1, size_of(shape) * zoom / 640)
-        for index, place in enumerate((rng.permutation(self.count) + rng.random(self.count)) / self.count):
-            pen, solids, faded = pens[index % len(pens)], *rng.random(2)
-            controls = {"line_px": round(max(0.5, _FINEST_PEN * (heaviest / _FINEST_PEN) ** place / zoom), 2)}
-            if solids > 0.85:
-                controls["fill"] = round(rng.uniform(0.55, 0.75), 2)
-            pick = self._pick(pen, (), **{name: float(value) for name, value in controls.items()})
-            darkness = round(rng.uniform(0.55, 0.9), 2) if faded > 0.75 and pen != "pencil" else 1
-            yield replace(pick, label=f"{pick.label}, at {darkness:.0%}", darkness=darkness) if darkness < 1 else pick
+            yield self._pick(self.style, self.artists[order[index % len(order)]], again, Touches())

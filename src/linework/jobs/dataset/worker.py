@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
-
 from linework.errors import LineworkError, cause
 from linework.io.atomic import atomic, refuse_existing
 from linework.io.reading import Picture, read
 from linework.io.stamp import origin, origin_of
 from linework.jobs.dataset import captions, pixels
+from linework.jobs.dataset.cropping import cropped
 from linework.jobs.dataset.entry import Entry
 from linework.jobs.dataset.recipe import Recipe
 from linework.pipelines.cache import ImageCache
@@ -50,6 +49,7 @@ class Worker:
             return Outcome(entry, already_done=True)
 
         picture = read(source, entry.page)
+        picture = cropped(picture, self.recipe.size) if self.recipe.size else picture
         image = None if has_image else self._new_image(entry, picture, may_replace=len(missing) < count)
         styles = self._draw(entry, picture, made_from, count, missing)
         if image:
@@ -88,8 +88,7 @@ class Worker:
         cache, styles = ImageCache(picture.to_draw()), []
         for index, pick in enumerate(replace(self.recipe, count=count).picks(name, picture.colour.shape)):
             if index in missing:
-                drawing = pick.extractor.draw(picture, cache)
-                drawing = replace(drawing, ink=cv2.convertScaleAbs(drawing.ink, alpha=pick.darkness))
+                drawing = pick.draw(picture, cache)
                 # When Ray retries a task, the first attempt may still save the same file.
                 drawing.save(self.out / entry.drawing(index), overwrite=True, origin=made_from)
             styles.append(pick.label)
