@@ -13,7 +13,7 @@ from linework.io.locks import holding, lock_file_of
 from linework.jobs import sources
 from linework.jobs.dataset import captions, cluster, shards
 from linework.jobs.dataset.captions import INDEX
-from linework.jobs.dataset.entry import DRAWINGS, IMAGES, SPLITS, TRAIN, VALIDATION, Entry
+from linework.jobs.dataset.entry import DRAWINGS, IMAGES, SPLITS, VALIDATION, Entry
 from linework.jobs.dataset.matching import entries_for
 from linework.jobs.dataset.recipe import Recipe
 from linework.jobs.dataset.splitting import with_splits
@@ -27,12 +27,13 @@ Say = Callable[[str], None]
 _PARTS = (IMAGES, DRAWINGS, shards.FOLDER)
 
 
-def _select(pictures: Path, out: Path, recipe: Recipe, has_splits: bool) -> tuple[list[Path], list[str]]:
+def _select(pictures: Path, out: Path, recipe: Recipe, validation: float | None) -> tuple[list[Path], list[str]]:
     """The pictures to draw, and notices of what is left out."""
     if not pictures.is_dir():
         raise LineworkError(f"{pictures}: not a folder")
     if out.exists() and not out.is_dir():
         raise LineworkError(f"{out}: the output must be a folder")
+    has_splits = validation or State.load(out).splits != SPLITS[:1]
     ours = [(out / part).resolve() for part in (*_PARTS, *(SPLITS[1:] if has_splits else ()))]
 
     def is_ours(path: Path) -> bool:
@@ -176,7 +177,7 @@ def open_build(
     validation: float | None = None,
 ) -> Iterator[Build]:
     """Plans a run, and keeps other runs out of the data set until the block ends. They wait their turn."""
-    files, notices = _select(pictures, out, recipe, bool(validation) or (out / TRAIN / INDEX).is_file())
+    files, notices = _select(pictures, out, recipe, validation)
     texts, unused = captions.listed(pictures, files)
     with holding(lock_file_of(out / INDEX), on_wait=lambda: say(f"waiting for another run to finish with {out}")):
         state = State.load(out)

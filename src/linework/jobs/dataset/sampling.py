@@ -69,7 +69,7 @@ def _loosened(ink: np.ndarray, looseness: float, rng: np.random.Generator) -> np
     def pressed(strokes: np.ndarray, usual: float) -> np.ndarray:
         return cv2.multiply(strokes, (usual + 0.25 * looseness * noise(30)).clip(0, 1), dtype=cv2.CV_8U)
 
-    rows, columns = np.indices(ink.shape, np.float32, sparse=True)
+    columns, rows = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in ink.shape[::-1]))
     reach = np.float32(looseness * max(1.2, size / 350))
     beside = cv2.remap(ink, columns + reach * noise(14), rows + reach * noise(14), cv2.INTER_LINEAR)
     solids = cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((round(size / 70) | 1,) * 2, np.uint8))

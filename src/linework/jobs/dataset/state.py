@@ -24,7 +24,8 @@ def _hash(content: bytes) -> str:
 def _entries_of_index(out: Path) -> dict[str, Entry]:
     """Lines that linework did not write are skipped. Such an index is refused later, unless it may be replaced."""
     entries: dict[str, Entry] = {}
-    indexes = {split: path.read_bytes() for split in SPLITS if (path := out / split / INDEX).is_file()}
+    splits = (split for split in SPLITS if not (split and (out / split / DATA_SET_STATE).exists()))  # or it is another
+    indexes = {split: path.read_bytes() for split in splits if (path := out / split / INDEX).is_file()}
     for split, line in ((split, line) for split, content in indexes.items() for line in content.splitlines()):
         with suppress(ValueError, KeyError, TypeError):
             row = json.loads(line)
