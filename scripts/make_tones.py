@@ -9,7 +9,11 @@ import linework
 from linework.jobs.sampler import contact_sheet
 
 SIDE = 480  # drawn at the size that is shown, so that the screen is not resampled
-COLUMNS = {"--tones grey": {"tones": "grey"}, "--tones screen": {"tones": "screen", "lpi": 75, "dpi": 318}, "--flats": {"flats": True}}
+COLUMNS = {
+    "--tones grey": {"tones": "grey"},
+    "--tones screen": {"tones": "screen", "lpi": 75, "dpi": 318},
+    "--flats": {"flats": True},
+}
 
 if __name__ == "__main__":
     photos = [ImageOps.fit(Image.fromarray(each()), (SIDE, SIDE)) for each in (data.astronaut, data.coffee)]
