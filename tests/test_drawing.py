@@ -7,7 +7,6 @@ from pictures import agreement, ball_stroke, ink_of, patch, scene, sketch
 from PIL import Image, ImageDraw
 
 import linework
-from linework.runtime import model
 from linework.style.style import BUILT_IN
 
 
@@ -135,16 +134,6 @@ def test_the_built_in_styles_differ():
 def test_a_bad_control_is_named(options):
     with pytest.raises(linework.LineworkError, match=next(iter(options))):
         linework.Extractor(**options)
-
-
-def test_cuda_is_used_where_the_runtime_has_it(monkeypatch):
-    cuda, cpu = "CUDAExecutionProvider", "CPUExecutionProvider"
-    monkeypatch.setattr(model.onnxruntime, "get_available_providers", lambda: [cuda, cpu])
-    assert (model.providers("auto"), model.providers("cpu")) == ([cuda, cpu], [cpu])
-    monkeypatch.setattr(model.onnxruntime, "get_available_providers", lambda: [cpu])
-    assert model.providers("auto") == [cpu]
-    with pytest.raises(linework.LineworkError, match="onnxruntime-gpu"):
-        model.providers("cuda")
 
 
 def test_a_grainy_reference_gives_grainy_strokes():

@@ -47,7 +47,7 @@ class LineartDetector:
         return cls(**({"style": name} if name in BUILT_IN or name.endswith(".style") else {}) | options)
 
     def to(self, device: object) -> "LineartDetector":
-        """Any device but the CPU means CUDA if ONNX Runtime has it."""
+        """Any device but the CPU means `auto`."""
         self._device = "cpu" if str(device) == "cpu" else "auto"
         return self
 

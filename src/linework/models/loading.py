@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from linework.errors import LineworkError
-from linework.runtime.model import Device
+from linework.runtime.devices import Device, check_name
 
 
 @contextmanager
@@ -18,6 +18,8 @@ def fetching(name: str) -> Iterator[None]:
 
 
 def torch_device(device: Device) -> torch.device:
+    """CoreML and DirectML are for ONNX graphs only, so to torch they mean `auto`: CUDA if it has it, or the CPU."""
+    check_name(device)
     if device == "cuda" and not torch.cuda.is_available():
         raise LineworkError("torch finds no CUDA device")
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")

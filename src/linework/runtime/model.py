@@ -1,6 +1,5 @@
 """A set of trained networks as ONNX graphs, and how to run them."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,21 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-# ONNX Runtime reads this as it loads.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import cv2
 import numpy as np
-import onnxruntime
 
 from linework.errors import LineworkError
+from linework.runtime.devices import Device, Session, one_line
 from linework.runtime.kinds import KINDS, Kind
 
-Device = Literal["auto", "cpu", "cuda"]
-_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 _threads = 0  # The threads that one drawing may use, where 0 means all. `set_threads` changes it.
-
-onnxruntime.disable_telemetry_events()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +23,7 @@ class Model:
     kind: str = "traced"
     config: Mapping[str, float] = field(default_factory=dict)
     tensors: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    _sessions: dict[tuple[str, Device, int], onnxruntime.InferenceSession] = field(default_factory=dict, repr=False)
+    _sessions: dict[tuple[str, Device, int], Session] = field(default_factory=dict, repr=False)
 
     @staticmethod
     @cache
@@ -48,18 +40,18 @@ class Model:
         for graph in self.graphs:
             self._session(graph, device)
 
-    def _session(self, graph: str, device: Device) -> onnxruntime.InferenceSession:
+    def _session(self, graph: str, device: Device) -> Session:
         key = (graph, device, _threads)
         if key not in self._sessions:
-            self._sessions[key] = _session(self.graphs[graph], device, _threads)
+            self._sessions[key] = Session(self.graphs[graph], device, _threads)
         return self._sessions[key]
 
     def run(self, graph: str, device: Device, **inputs: np.ndarray) -> np.ndarray:
         session = self._session(graph, device)
         try:
-            return session.run(None, inputs)[0]
+            return session.run(inputs)
         except Exception as error:  # ONNX Runtime's errors have no narrower base class.
-            raise LineworkError(f"the model's {graph} failed: {' '.join(str(error).split())}") from error
+            raise LineworkError(f"the model's {graph} failed: {one_line(error)}") from error
 
 
 def pixel_shuffle(cells: np.ndarray) -> np.ndarray:
@@ -69,15 +61,6 @@ def pixel_shuffle(cells: np.ndarray) -> np.ndarray:
     for index, pair in enumerate(cells.reshape(-1, 2, height, width)):
         planes[index // 2, :, index % 2] = cv2.merge(list(pair)).reshape(height, -1)
     return planes.reshape(-1, 2 * height, 2 * width)
-
-
-def providers(device: Device) -> list[str]:
-    if device not in ("auto", "cpu", "cuda"):
-        raise LineworkError(f"device must be auto, cpu or cuda, not {device!r}")
-    has_cuda = _CUDA in onnxruntime.get_available_providers()
-    if device == "cuda" and not has_cuda:
-        raise LineworkError("this ONNX Runtime has no CUDA; install onnxruntime-gpu in place of onnxruntime")
-    return [_CUDA, _CPU] if has_cuda and device != "cpu" else [_CPU]
 
 
 def set_threads(count: int) -> None:
@@ -97,20 +80,3 @@ def one_core_each() -> Iterator[None]:
         yield
     finally:
         set_threads(before)
-
-
-def _session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    # Idle threads of one graph must not spin while another graph, or OpenCV, needs the cores.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.enable_mem_pattern = False  # It would keep a memory block for every picture size it has seen.
-    wanted = providers(device)
-    try:
-        session = onnxruntime.InferenceSession(graph, options, wanted)
-    except Exception as error:
-        raise LineworkError(f"the model cannot be loaded: {' '.join(str(error).split())}") from error
-    if device == "cuda" and _CUDA not in session.get_providers():
-        raise LineworkError("ONNX Runtime could not start CUDA; check the driver, or use --device cpu")
-    return session

@@ -31,7 +31,7 @@ def edit(
     reconstruction: Annotated[Path | None, Option(help="Also write what the generator makes of the face.")] = None,
     background: Annotated[Background, Option()] = "white",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace existing outputs.")] = False,
-    device: Annotated[Device, Option(help="auto uses CUDA where there is one.")] = "auto",
+    device: Annotated[Device, Option(help="auto is the CPU, or CUDA for torch if it has it.")] = "auto",
 ) -> None:
     """Draw a portrait with a smile, another age or another pose."""
     named = {"smile": smile, "age": age, "pose": pose}

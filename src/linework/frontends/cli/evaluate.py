@@ -28,7 +28,7 @@ def evaluate(
     ] = None,
     unlike: Annotated[list[str] | None, Option(help="Dissimilarity takes the least alike; repeatable.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing report.")] = False,
-    device: Annotated[Device, Option(help="auto uses CUDA where there is one.")] = "auto",
+    device: Annotated[Device, Option(help="auto is the CPU, or CUDA for torch if it has it.")] = "auto",
 ) -> None:
     """Score drawings against an artist's, beside Canny and XDoG."""
     parts = (each.partition("=") for each in compare or [])

@@ -25,7 +25,7 @@ def learn(
     steps: Annotated[int | None, Option(min=1, help="In place of --minutes, for a repeatable result.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing style and preview.")] = False,
-    device: Annotated[Device, Option(help="auto uses CUDA where torch has it.")] = "auto",
+    device: Annotated[Device, Option(help="All but cpu use CUDA where torch has it.")] = "auto",
     as_json: Annotated[bool, Option("--json", help="Write messages and progress to stdout, as JSON lines.")] = False,
 ) -> None:
     """Learn an artist's style from 4 to 100 pairs of picture and sketch."""

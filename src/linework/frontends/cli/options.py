@@ -11,6 +11,6 @@ from linework.runtime.model import Device
 References = Annotated[list[Path] | None, Option("--reference", "-r", help="A sketch to imitate; repeatable.")]
 Paper = Annotated[Background, Option("--background", help="black gives ControlNet's white on black.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
-DrawingDevice = Annotated[Device, Option("--device", help="auto uses CUDA where ONNX Runtime has it.")]
+DrawingDevice = Annotated[Device, Option("--device", help="auto is the CPU. The GPU ones are untested.")]
 PictureKind = Annotated[Kind, Option("--kind", help="How to read each picture; auto decides.")]
 SubjectOnly = Annotated[bool, Option("--subject-only", help="Leave the background bare.")]

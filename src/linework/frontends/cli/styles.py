@@ -19,7 +19,7 @@ def styles(
     reference: Annotated[list[Path] | None, Option("--reference", "-r", help="Save this sketch's style.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The sheet, or with -r NAME.style.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,
-    device: Annotated[Device, Option(help="auto uses CUDA where ONNX Runtime has it.")] = "auto",
+    device: Annotated[Device, Option(help="auto is the CPU. The GPU ones are untested.")] = "auto",
 ) -> None:
     """List the built-in styles, show them on a picture, or save a style of your own."""
     if reference:

@@ -43,7 +43,7 @@ def train(
     sparse: Annotated[float | None, Option(help="ref2sketch: the sparse loss's weight; 0.1.")] = None,
     perceptual: Annotated[bool | None, Option(help="The VGG16 loss; on, except in smoke.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
-    device: Annotated[Device, Option(help="auto uses CUDA where torch has it.")] = "auto",
+    device: Annotated[Device, Option(help="All but cpu use CUDA where torch has it.")] = "auto",
 ) -> None:
     """Train a whole model. OUTPUT/model.style can then be given to -s."""
     paper = {"epochs": epochs, "steps": steps, "batch": batch, "crop": crop, "attention": attention, "sparse": sparse}

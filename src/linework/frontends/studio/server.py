@@ -13,10 +13,11 @@ from tempfile import TemporaryDirectory
 import uvicorn
 
 from linework.errors import LineworkError
+from linework.extractor import Extractor
 from linework.frontends.studio.actions import Studio
 from linework.frontends.studio.guard import HOST
 from linework.frontends.studio.routes import application
-from linework.runtime.model import Device, providers
+from linework.runtime.model import Device
 
 _PORTS = range(7860, 7960)
 
@@ -57,7 +58,7 @@ def running(listener: socket.socket, device: Device) -> Iterator[Studio]:
 
 def serve(port: int | None, browser: bool, device: Device, say: Callable[[str], None]) -> None:
     """Runs until Ctrl-C, or until its terminal is closed."""
-    providers(device)  # refuses a device that is not there
+    Extractor(device=device)  # refuses a device that cannot start
     listener = listen(port)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
