@@ -4,13 +4,13 @@ The paper is first cut at every neck between lines and along the picture's edges
 widest opening first, until only gaps are left. A gap may be wider where the picture's colour changes across it.
 """
 
-import heapq
 import math
 
 import cv2
 import numpy as np
 
 from linework.imaging.components import disc
+from linework.imaging.merging import merges
 from linework.imaging.posterising import own_outlines, surface_edges
 from linework.imaging.strokes.regions import border_pieces, border_pixels, flood
 
@@ -40,18 +40,12 @@ def _joined(borders: dict[tuple[int, int], tuple[float, float]], sums: np.ndarra
     borders: the length and the open length of the border between two pieces.
     sums: (pieces, 4) the count of each one's bare pixels, and their summed colour.
     """
-    beside: list[dict[int, tuple[float, float]]] = [{} for _ in sums]
-    for (a, b), border in borders.items():
-        beside[a][b] = beside[b][a] = border
     areas, colours, owner = sums[:, 0].tolist(), (sums[:, 1:] / sums[:, :1].clip(1)).tolist(), np.arange(len(sums))
 
-    def firmness(a: int, b: int) -> float:
+    def firmness(a: int, b: int, border: tuple[float, float]) -> float:
         """Under 1 if the two are one area: the opening is too wide for a gap, or one is a speck beside the other."""
-        (length, opening), smaller, difference = (
-            beside[a][b],
-            min(areas[a], areas[b]),
-            math.dist(colours[a], colours[b]),
-        )
+        length, opening = border
+        smaller, difference = min(areas[a], areas[b]), math.dist(colours[a], colours[b])
         gap = min(_GAP * size, _NECK * smaller**0.5) * (1 + difference / _CONTRAST) ** 2
         # An eye or a button is small, but it is outlined and has a colour of its own.
         notice = (0.4 + (difference / _SPECK_CONTRAST) ** 1.3 / 3) * (1 + 1.5 * (1 - opening / length) ** 2)
@@ -60,26 +54,12 @@ def _joined(borders: dict[tuple[int, int], tuple[float, float]], sums: np.ndarra
             return 0.5 * gap / opening
         return 0.5 + 0.5 * notice * smaller / (_SPECK * size**2)
 
-    queue = sorted((firmness(a, b), a, b) for a, b in borders)
-    while queue and queue[0][0] < 1:
-        queued, a, b = heapq.heappop(queue)
-        if b not in beside[a]:
-            continue
-        if (now := firmness(a, b)) > queued + 0.01 or now >= 1:
-            heapq.heappush(queue, (now, a, b))
-            continue
-        if len(beside[a]) < len(beside[b]):
-            a, b = b, a
+    for a, b, _, now in merges(borders, firmness, lambda one, other: (one[0] + other[0], one[1] + other[1]), 0.01):
+        if now >= 1:
+            break
         share = areas[b] / max(areas[a] + areas[b], 1)
         colours[a] = [own + share * (other - own) for own, other in zip(colours[a], colours[b], strict=True)]
         areas[a], owner[b] = areas[a] + areas[b], a
-        del beside[a][b], beside[b][a]
-        for other, (length, opening) in beside[b].items():
-            del beside[other][b]
-            own = beside[a].get(other, (0, 0))
-            beside[a][other] = beside[other][a] = (own[0] + length, own[1] + opening)
-            heapq.heappush(queue, (firmness(a, other), a, other))
-        beside[b] = {}
     while (owner != (above := owner[owner])).any():
         owner = above
     return owner

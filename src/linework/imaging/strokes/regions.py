@@ -1,10 +1,11 @@
 """Closes a contour map into regions, and ranks their boundaries: an ultrametric contour map (Arbelaez et al., 2011)."""
 
-import heapq
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+
+from linework.imaging.merging import merges
 
 _FLAT, _DIP = 2, 14  # levels of a contour map: below the first it is one plain, and below the second never a ridge
 _CREST = np.interp(np.arange(256), (120, 235), (40, 255)).astype(np.uint8)  # by the share of the nearest ridge's height
@@ -57,36 +58,18 @@ class _Border(NamedTuple):
 
 def _merge_levels(first: dict[tuple[int, int], _Border], areas: list[int]) -> np.ndarray:
     """Merges neighbours, weakest border first, and gives the strength at which each piece of border goes."""
-    borders: list[dict[int, _Border]] = [{} for _ in areas]
-    for (a, b), border in first.items():
-        borders[a][b] = borders[b][a] = border
 
-    def strength(a: int, b: int) -> float:
+    def strength(a: int, b: int, border: _Border) -> float:
         """A short border or a small region needs more strength, or texture would be a net of cells."""
-        border = borders[a][b]
         return border.total / (border.length + _SHORT) * min(1, min(areas[a], areas[b]) ** 0.5 / 28)
 
-    queue = sorted((strength(a, b), a, b) for a, b in first)
+    def joined(one: _Border, other: _Border) -> _Border:
+        return _Border(one.total + other.total, one.length + other.length, one.pieces + other.pieces)
+
     levels, level = np.zeros(len(first)), 1.0
-    while queue:
-        queued, a, b = heapq.heappop(queue)
-        if b not in borders[a]:
-            continue
-        if (now := strength(a, b)) > queued + 0.5:
-            heapq.heappush(queue, (now, a, b))
-            continue
-        if len(borders[a]) < len(borders[b]):
-            a, b = b, a
-        levels[borders[a].pop(b).pieces] = level = max(level, now)
-        del borders[b][a]
+    for a, b, border, now in merges(first, strength, joined, slack=0.5):
+        levels[border.pieces] = level = max(level, now)
         areas[a] += areas[b]
-        for other, border in borders[b].items():
-            del borders[other][b]
-            if own := borders[a].get(other):
-                border = _Border(own.total + border.total, own.length + border.length, own.pieces + border.pieces)
-            borders[a][other] = borders[other][a] = border
-            heapq.heappush(queue, (strength(a, other), a, other))
-        borders[b] = {}
     return levels
 
 
