@@ -43,7 +43,7 @@ def test_any_picture_fits_inside_the_margin_and_keeps_its_shape(paper, height, w
     ("options", "cause"),
     [
         ("--size A9", "size must be"),
-        ("--size 0x5mm", "no pixels"),
+        ("--size 0x5mm", "at least 8"),
         ("--size A0", "175 megapixels"),
         ("--size A6 --margin 60", "no room"),
         ("--margin 5", "needs a size"),
@@ -131,6 +131,10 @@ def test_several_pictures_make_one_pdf_in_counting_order(command):
 def test_a_long_pdf_is_still_known_as_lineworks(tmp_path, extractor):
     linework.save_pdf([extractor.draw(Image.new("RGB", (8, 8)))] * 1200, tmp_path / "a.pdf")
     assert is_sealed(tmp_path / "a.pdf") and len(pypdfium2.PdfDocument(tmp_path / "a.pdf")) == 1200
+
+
+def test_a_single_pixel_takes_a_screen():
+    assert linework.extract(np.full((1, 1, 3), 90, np.uint8), tones="screen").shape == (1, 1)
 
 
 def test_a_given_option_wins_over_the_preset():

@@ -30,6 +30,7 @@ PAPERS = {
 }
 _PAPER_MARGIN = 10.0  # in millimetres; a desk printer cannot reach the edge
 _LARGEST_GUESS = 594  # in millimetres: a longer side than this comes from a camera's dpi, and not from the user
+_LEAST_SIDE = 8  # in pixels
 _MM_PER_UNIT = {"mm": 1, "cm": 10, "in": MM_PER_INCH}
 _SIDES = re.compile(r"(\d{1,9}(?:\.\d+)?) ?x ?(\d{1,9}(?:\.\d+)?) ?(mm|cm|in|px)", re.IGNORECASE)
 
@@ -95,9 +96,9 @@ class Page:
         if across * down > MAX_MEGAPIXELS * 1e6:
             at = "" if scale == 1 else f" at {dpi:g} dpi"
             raise LineworkError(f"{size}{at} is {across} x {down} px, {TOO_LARGE}; lower the size or the dpi")
-        if min(across, down) < 1:
-            raise LineworkError(f"a size of {size} has no pixels")
-        if min(across, down) - 2 * page.margin < 1:
+        if min(across, down) < _LEAST_SIDE:
+            raise LineworkError(f"{size} is {across} x {down} px, and a side must have at least {_LEAST_SIDE}")
+        if min(across, down) - 2 * page.margin < _LEAST_SIDE:
             raise LineworkError(f"a margin of {margin:g} mm leaves no room on {size}")
         return page
 

@@ -60,7 +60,7 @@ class Sheet:
         """(H, W) uint8 on the whole sheet, 0 for bare paper: lines, blacks and tones."""
         ink = self._inked[0]
         if self.tones:
-            clear = cv2.multiply(~ink, 257, dtype=cv2.CV_16U)  # in 16 bits, so that rounding does not add up
+            clear = np.multiply(~ink, 257, dtype=np.uint16)  # in 16 bits, so that rounding does not add up
             for tone in self.tones:
                 cv2.multiply(clear, ~self._tone_ink(tone), clear, 1 / 255, cv2.CV_16U)
             ink = ~cv2.convertScaleAbs(clear, alpha=1 / 257)
@@ -130,7 +130,7 @@ class Sheet:
     def _tone_ink(self, tone: Tone) -> np.ndarray:
         cover = tone.at(self.layout.drawn)
         if self._pitch:
-            return screen(tone.density, self._pitch, cover.shape) & cv2.compare(cover, 127, cv2.CMP_GT)
+            return screen(tone.density, self._pitch, cover.shape) * (cover > 127)
         return cv2.convertScaleAbs(cover, alpha=tone.density)
 
     @cached_property
