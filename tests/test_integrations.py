@@ -147,3 +147,11 @@ def test_the_detector_draws_white_on_black_in_its_style():
         assert lines.mode == "RGB" and np.array_equal(
             lines.convert("L"), linework.extract(scene(512), style=style, background="black")
         )
+
+
+def test_the_node_takes_a_preset_a_size_and_flats():
+    image = torch.from_numpy(np.array(scene(96)))[None] / 255
+    lines, ink = Linework().draw(image, preset="controlnet", size="160x120px")
+    assert lines.shape == (1, 120, 160, 3) and lines.median() == 0 and ink.max() > 0.5
+    red, _, blue = Linework().draw(image, flats=True)[0][0, 30, 30]
+    assert red - blue > 0.3
