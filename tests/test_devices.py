@@ -33,7 +33,7 @@ LAYERS = """AveragePool Clip Conv ConvTranspose DepthToSpace Erf Gemm GlobalAver
     LayerNormalization LeakyRelu MatMul MaxPool ReduceMax ReduceMean ReduceSum Relu Resize Round Sigmoid Softmax Sqrt
     Tanh Tile"""
 CUDA_AND_DIRECTML = {
-    "FLOAT": f"{MOVES} {ARITHMETIC} {LAYERS} Expand Gather Min Pad",
+    "FLOAT": f"{MOVES} {ARITHMETIC} {LAYERS} Expand Gather Min Pad ReduceL2",
     "INT64": f"{MOVES} {ARITHMETIC} ConstantOfShape Expand Gather Min",
     "UINT8": f"{MOVES} Expand Gather",
 }
@@ -179,12 +179,16 @@ def test_cuda_names_what_is_missing(accelerated, command, monkeypatch, has_drive
     assert "missing libcublas.so.13 (" in line and ("driver" in line) != has_driver
 
 
-def test_an_error_from_cuda_is_given_in_its_own_words(accelerated, monkeypatch):
+@pytest.mark.parametrize(
+    "around, cause",
+    [("CUDA failure 2: {} ; GPU=0 ; file=a.cc", "out of memory"), ("NOT_IMPLEMENTED : {}", "cuDNN is unavailable")],
+)
+def test_an_error_from_cuda_is_given_in_its_own_words(accelerated, monkeypatch, around, cause):
     def fail(*_, **__):
-        raise RuntimeError("cuda_call.cc:154 CudaCall(ERRTYPE)\nCUDA failure 2: out of memory ; GPU=0 ; file=a.cc")
+        raise RuntimeError("cuda_call.cc:154 CudaCall(ERRTYPE)\n" + around.format(cause))
 
     monkeypatch.setattr(onnxruntime, "InferenceSession", fail)
-    with pytest.raises(linework.LineworkError, match=r"^CUDA cannot start: out of memory$"):
+    with pytest.raises(linework.LineworkError, match=f"^CUDA cannot start: {cause}$"):
         linework.Extractor(device="cuda")
 
 

@@ -88,9 +88,9 @@ class Session:
 
 
 def one_line(error: Exception) -> str:
-    """ONNX Runtime's message. CUDA's own words come between a C++ signature and a source file, which are left out."""
+    """ONNX Runtime's message. An error from CUDA is cut down to its cause, without the C++ signatures around it."""
     message = " ".join(str(error).split())
-    words = re.search(r"CU[A-Z]+ failure \d+: (.+?) ;", message)
+    words = re.search(r"CU[A-Z]+ failure \d+: (.+?) ;", message) or re.search(r"(cuDNN is unavailable.*)", message)
     return words[1] if words else message
 
 
