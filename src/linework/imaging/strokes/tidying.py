@@ -8,6 +8,7 @@ from linework.imaging.strokes.paths import Paths, ranges
 from linework.imaging.strokes.straightening import Ruler, ruled
 
 _CORNER = np.radians(50)
+_SEAM = 4  # points on each side of a ring's start
 _MOST_BOW = 0.0025  # of a straight stretch, as a share of its length
 
 
@@ -63,6 +64,18 @@ def _sharpened(paths: Paths, at: np.ndarray, reach: int) -> Paths:
     return Paths(paths.bridged(points, known), paths.counts)
 
 
+def _without_seams(paths: Paths, is_corner: np.ndarray) -> Paths:
+    """Smoothing leaves a path's ends where they were, so a ring is drawn straight across the place where it starts."""
+    is_long = is_closed(paths) & (paths.counts > 20 * _SEAM)
+    around = np.hstack(
+        [paths.stops[is_long, None] - np.arange(_SEAM, -1, -1), paths.starts[is_long, None] + np.arange(_SEAM + 1)]
+    )
+    around, points = around[~is_corner[around].any(axis=1)], paths.points.copy()
+    along = np.insert(np.linspace(0, 1, 2 * _SEAM + 1), _SEAM, 0.5)  # a ring has its first point twice
+    points[around] = points[around[:, :1]] * (1 - along) + points[around[:, -1:]] * along
+    return Paths(points, paths.counts)
+
+
 def tidied(paths: Paths, reach: int, rounds: int, tolerance: float) -> Tidy:
     """A corner may have been rounded over `reach` points on each side. `rounds` sets how smooth curves become.
 
@@ -77,6 +90,7 @@ def tidied(paths: Paths, reach: int, rounds: int, tolerance: float) -> Tidy:
     paths, is_ruled, is_corner = ruled(paths.smoothed(2), np.ones(len(paths.counts), bool), ruler)
     at = _corners(paths, reach, ~is_ruled)
     paths, is_corner[at] = _sharpened(paths, at, reach), True
+    paths = _without_seams(paths, is_corner)
     free = ~(is_ruled | is_corner)
     smooth = paths.diffuse(paths.points, rounds, free)
     # Smoothing shrinks every bend, so the smooth part of what it took away is put back.
