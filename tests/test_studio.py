@@ -33,7 +33,7 @@ ODD = "<b>&'x"
 BROWSER = os.getenv("STUDIO_BROWSER", "chromium")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 STYLE_BOX = "[data-drop=style]"
-# The real learner, on small crops and for few steps. It spends no time on random weights that are then replaced.
+# The real learner, for a few long steps on small crops. It draws no random weights that are then replaced.
 BRIEF_LEARNER = """
 from dataclasses import replace
 from torch.nn import init
@@ -43,7 +43,7 @@ from linework.evaluation import report
 from linework.frontends.studio import learner
 from linework.jobs import learn
 from linework.training import finetuning
-finetuning._CROP = 64
+finetuning._CROP, finetuning._RATE = 64, 4e-3
 learn.FREEHAND = replace(learn.FREEHAND, steps_a_minute=1)
 learner.main()
 """
@@ -395,7 +395,7 @@ def test_the_first_download_shows_its_progress_outlasts_a_reload_and_can_be_stop
 def test_learning_beats_its_start_says_so_and_leaves_the_users_work_alone(ui, hub, command):
     pairs = [pair(seed, 352, wash=True) for seed in range(8)]
     give_pairs(ui, [*pairs, (pairs[0][0], Image.new("L", (352, 352), 255))])
-    ui("#minutes").fill("60")
+    ui("#minutes").fill("40")
     ui.press("Learn")
     expect(ui("#jobs")).to_contain_text("Left out sketch/8.png")
 
@@ -416,7 +416,7 @@ def test_learning_beats_its_start_says_so_and_leaves_the_users_work_alone(ui, hu
     misses = [
         difference(each, truth).mean() for each in (grey(agreed(ui, command)), np.asarray(linework.extract(colour)))
     ]
-    assert misses[0] < misses[1]
+    assert misses[0] < 0.7 * misses[1]
 
 
 def test_the_evaluation_report_enlarges_pictures_explains_scores_and_keeps_words_whole(tab, tmp_path):
