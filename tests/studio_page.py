@@ -104,4 +104,5 @@ class StudioPage:
 
     def expect_style(self, name):
         expect(self("#active strong")).to_have_text(name)
+        expect(self("#style-name")).to_contain_text(name)
         expect(self(".tile:has(:checked) .name")).to_have_text([name])

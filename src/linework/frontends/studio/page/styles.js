@@ -7,6 +7,7 @@ import { act, isBusy, watch } from "./server.js";
 watch((state) => {
   setImage($("#active img"), state.style.thumbnail ?? state.style.tile);
   setText($("#active strong"), state.style.name);
+  setText($("#style-name"), `Style: ${state.style.name}`);
   setText($("#active small"), state.style.about);
   setChildren($("#styles"), state.styles, "style", (tile, style) => {
     const [radio, remove] = [$("input", tile), $(".remove", tile)];
