@@ -56,7 +56,10 @@ def tab():
         pytest.skip(f"needs {BROWSER}")
     with sync_playwright() as playwright:
         if BROWSER == "firefox":
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+            saves = {"pdfjs.disabled": True}  # or it would open a PDF, and report no download
+            browser = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program, firefox_user_prefs=saves
+            )
         else:
             browser = playwright.chromium.launch(executable_path=program, args=[*QUIET, "--disable-gpu"])
         (tab := browser.new_page()).set_default_timeout(120_000)
