@@ -14,7 +14,6 @@ from PIL import Image, ImageDraw
 
 import linework
 from linework.imaging.measuring import measure
-from linework.imaging.texture import paper_texture
 from linework.models.detector import ContextEncoder, LineDetector, conditioned
 from linework.models.perceptual import Perceptual
 from linework.models.renderer import ReferenceEncoder, Renderer
@@ -66,7 +65,7 @@ def test_strokes_stay_on_their_ink_under_any_framing(sheet, zoom, skew, shift):
 
 @given(st.floats(2, 7), SEEDS)
 def test_a_self_reference_keeps_the_pen_and_moves_the_lines(sheet, width, seed):
-    ink = PenStyle(width).ink(sheet.strokes, paper_texture(0, 0, sheet.ink.shape))
+    ink = PenStyle(width).ink(sheet.strokes, np.ones(len(sheet.strokes)), sheet.ink.shape)
     reference = self_reference(np.random.default_rng(seed), ink)
     assert measure(reference).width == pytest.approx(width, rel=0.25)
     assert np.abs(reference - ink).sum() > 0.5 * ink.sum()
@@ -116,9 +115,10 @@ def test_train_makes_a_style_whose_graphs_match_the_torch_networks(command, tmp_
     detection = DetectorTask(None, None, 0)
     rendering = RendererTask(None, None, 0, detection, None)
     JointTask(detection, rendering, 0).load_state_dict(loop.load_checkpoint(Path("run/joint.pt"))["lesson"])
+    rendering.load_state_dict(loop.load_checkpoint(Path("run/renderer.pt"))["lesson"])
     model, picture = linework.Style.load("run").model, np.array(scene())
     assert not any(str(Path(linework.__file__).parent).encode() in graph for graph in model.graphs.values())
-    fed = {graph: feeds[-1] for graph, feeds in feeds_of(Model.shipped(), [picture]).items()}
+    fed = {graph: feeds[-1] for graph, feeds in feeds_of(Model.shipped(), [picture]).items() if graph != "eyes"}
     fed["encoder"] = {"ink": ink_of(sketch())}
     given = {name: torch.from_numpy(each.copy()).float() for feed in fed.values() for name, each in feed.items()}
     with torch.no_grad():

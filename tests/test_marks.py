@@ -9,8 +9,8 @@ from pictures import balloon, ink_of, patch, scene, shaded_sketch, sketch
 from PIL import Image, ImageDraw
 
 import linework
-from linework.imaging.toning import unclotted
 from linework.style.reference import Reference
+from linework.training.synthesis.pens import unclotted
 
 
 def direction(ink):

@@ -110,7 +110,7 @@ def test_a_run_sees_only_verified_files_takes_every_stage_and_is_installed(recip
         return SimpleNamespace(returncode=command(*words[3:])[0])
 
     monkeypatch.setattr(reproduce, "subprocess", SimpleNamespace(run=in_this_process))
-    monkeypatch.setattr(export, "traced", lambda *_: Model.shipped())  # exporting is slow, and has its own test
+    monkeypatch.setattr(export, "ranked", lambda *_: Model.shipped())  # exporting is slow, and has its own test
     monkeypatch.setattr(loop, "_validate", lambda *_: "")
     save_pairs(Path("data/open/unlisted"), [pair(1)])
     reproduce.reproduce(recipe, Path("data"), Path("runs"), [], False, Path())

@@ -19,7 +19,7 @@ from linework.io.atomic import atomic
 from linework.jobs import batch
 from linework.jobs.planning import plan
 from linework.runtime.digest import code_digest
-from linework.runtime.model import Model, one_core_each
+from linework.runtime.model import Model, one_core_each, set_threads
 
 
 def test_a_live_runs_files_stay_and_a_dead_runs_go_whatever_their_age(command):
@@ -99,6 +99,7 @@ def test_workers_get_one_thread_whatever_opencv_reports(monkeypatch):
         onnxruntime, "InferenceSession", lambda *given: counts.append(given[1].intra_op_num_threads) or create(*given)
     )
     model = Model({"encoder": Model.shipped().graphs["encoder"]})
+    set_threads(0)  # an earlier test may have trained, which sets them for the process
     with one_core_each():
         model.load("cpu")
     model.load("cpu")
@@ -111,6 +112,6 @@ def test_running_out_of_memory_is_one_line(command, monkeypatch, job):
         raise MemoryError
 
     make("in/a.png")
-    monkeypatch.setattr(linework.Extractor, "draw", exhaust)
+    monkeypatch.setattr(linework.Extractor, "sheet", exhaust)
     code, (line, _) = command(job, "in", "-o", "out")
     assert code == 1 and line.endswith("in/a.png: not enough memory")

@@ -85,6 +85,12 @@ class Extractor:
             known[key] = self._photo.logit(colour) > 0
         return known[key]
 
+    def _subject_of(self, colour: np.ndarray, cache: ImageCache | None) -> np.ndarray:
+        known, key = cache.subjects if cache else {}, self._photo.model
+        if key not in known:
+            known[key] = self._photo.subject_of(colour)
+        return known[key]
+
     @cached_property
     def _follows_a_screen(self) -> bool:
         """Whether a screentoned reference switches screens on. The built-in styles, which scale, have none."""
@@ -97,7 +103,9 @@ class Extractor:
             check_fits(self.mask, shape)
         self.controls.resolution(dpi)
 
-    def _sheet(self, picture: Picture, colour: np.ndarray, is_photo: bool, finished: Finished) -> Sheet:
+    def _sheet(
+        self, picture: Picture, colour: np.ndarray, is_photo: bool, finished: Finished, cache: ImageCache | None = None
+    ) -> Sheet:
         controls = self.controls.with_screen(picture.dpi) if self._follows_a_screen else self.controls
         strokes, subject = finished.strokes if is_photo else None, None
         has_tones = controls.tones in ("grey", "screen")
@@ -105,7 +113,7 @@ class Extractor:
         masks, uncut = [] if self.mask is None else [self.mask], finished.ink
         if controls.subject_only:
             # The photo pipeline has left the background out itself, stroke by stroke.
-            subject = strokes.segments.subject if strokes else self._photo.subject_of(colour)
+            subject = strokes.segments.subject if strokes else self._subject_of(colour, cache)
             masks += [] if strokes else [subject]
         for mask in masks:
             finished, tones = masked(finished, mask), [replace(tone, cover=cut(tone.cover, mask)) for tone in tones]
@@ -133,7 +141,7 @@ class Extractor:
         colour = cache.colour if cache else picture.to_draw()
         pipeline = self._photo if self._is_photo(colour, cache) else self.pipeline
         finished = cache.run_stages(pipeline) if cache else run_stages(pipeline, colour)
-        return self._sheet(picture, colour, pipeline is self._photo, finished)
+        return self._sheet(picture, colour, pipeline is self._photo, finished, cache)
 
     def frames(self, pictures: Iterable[Source | Picture], steady: bool = True) -> Iterator[Drawing]:
         """The frames of a clip, one by one. For a portrait style, a frame without a face is blank."""

@@ -9,7 +9,15 @@ from linework.imaging.measuring import sampled
 _OPEN, _LIKELY, _FILLED, _CERTAIN = 25, 60, 115, 215
 _BLACK, _MARK = 32, 26  # grey levels: of the ground, and of a mark above it
 _AS_DARK, _TRUE_BLACK, _PARTLY = 14, 26, 0.15  # two grey levels; the share of an area
+_SHEEN, _LIGHTEST = 50, 92  # how much lighter the rest of a black may be if it cannot be skin, and at most
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
+
+def cover_of(surplus: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Uint8 coverage, of this shape, of where a smooth float32 field is above 0. Its edges are about a pixel wide."""
+    slope = cv2.magnitude(*(cv2.Sobel(surplus, -1, x, 1 - x, scale=1 / 8) for x in (0, 1)))
+    distance = cv2.resize((surplus / (slope + 1e-3)).clip(-2, 2), shape[::-1], interpolation=cv2.INTER_CUBIC)
+    return cv2.addWeighted(distance, 210 * shape[0] / len(surplus), distance, 0, 128, dtype=cv2.CV_8U)
 
 
 def _light_marks(light: np.ndarray) -> np.ndarray:
@@ -20,12 +28,22 @@ def _light_marks(light: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(rise, 10, rise, 0, -10 * _MARK) & marks
 
 
-def _evened(probability: np.ndarray, centre_lines: np.ndarray, light: np.ndarray) -> np.ndarray:
+def warmth(colour: np.ndarray) -> np.ndarray:
+    """255 where an (H, W, 3) uint8 picture has a colour that skin can have, however dark."""
+    red, green, blue = cv2.split(colour)
+    return cv2.compare(red, cv2.add(cv2.max(green, blue), 5), cv2.CMP_GT) & cv2.compare(
+        cv2.add(green, 6), blue, cv2.CMP_GE
+    )
+
+
+def _evened(probability: np.ndarray, centre_lines: np.ndarray, colour: np.ndarray, light: np.ndarray) -> np.ndarray:
     """The probability, raised over the rest of any area that is partly filled and evenly dark."""
-    sure = cv2.compare(probability, _FILLED, cv2.CMP_GT)
-    dark = cv2.compare(cv2.blur(light, (3, 3)), cv2.mean(light, sure)[0] + _AS_DARK, cv2.CMP_LT)
-    # Skin can be as dark as the hair beside it, so only true black overrules the detector.
-    dark &= cv2.compare(probability, _LIKELY, cv2.CMP_GT) | cv2.compare(light, _TRUE_BLACK, cv2.CMP_LT)
+    sure, smooth = cv2.compare(probability, _FILLED, cv2.CMP_GT), cv2.blur(light, (5, 5))
+    level = cv2.mean(light, sure)[0]
+    # Skin can be as dark as the hair beside it, so in a warm colour only true black overrules the detector.
+    dark = cv2.compare(probability, _LIKELY, cv2.CMP_GT) | cv2.compare(light, _TRUE_BLACK, cv2.CMP_LT)
+    dark &= cv2.compare(smooth, level + _AS_DARK, cv2.CMP_LT)
+    dark |= cv2.compare(smooth, min(level + _SHEEN, _LIGHTEST), cv2.CMP_LT) & ~warmth(colour)
     areas = cv2.morphologyEx(dark & cv2.compare(centre_lines, 100, cv2.CMP_LE), cv2.MORPH_OPEN, None)
     return cv2.max(probability, hysteresis(areas, sure, 255 * 40, above=round(255 * _PARTLY), connectivity=4) & 180)
 
@@ -35,7 +53,7 @@ def filled(ink: np.ndarray, probability: np.ndarray, centre_lines: np.ndarray, c
     if probability.max() < 160:
         return ink
     light = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
-    black = solids(_evened(probability, centre_lines, light), centre_lines)
+    black = solids(_evened(probability, centre_lines, colour, light), centre_lines)
     inside = cv2.erode(cv2.morphologyEx(black, cv2.MORPH_CLOSE, _DISC), _DISC)
     return cv2.subtract(cv2.max(ink, black), cv2.min(_light_marks(light), inside))
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 _BAND, _SAMPLED_PIXELS = 32, 130_000
+WEIGHT_RANKS = (0.04, 0.2, 0.5, 0.8, 0.96)
 
 
 @dataclass(frozen=True)
@@ -13,8 +14,13 @@ class Measures:
     width: float  # of the median stroke, in pixels
     darkness: float  # of the darkest strokes, 0..1
     tone: float  # the median stroke's darkness as a share of that
-    swell: float  # log of the ratio of heavy to light strokes; 0 is a technical pen
     solids: float  # the share of the drawn area that is solid black
+    weights: tuple[float, ...]  # width times darkness at each of WEIGHT_RANKS, as a multiple of the median stroke's
+
+    @property
+    def swell(self) -> float:
+        """The log of the ratio of heavy to light strokes; 0 is a technical pen."""
+        return float(np.log(self.weights[3] / self.weights[1]))
 
 
 def _runs(ink: np.ndarray, mask: np.ndarray) -> list[np.ndarray]:
@@ -59,16 +65,22 @@ def measure(ink: np.ndarray, quick: bool = False) -> Measures | None:
     per_length *= span < 4 * _quantiles(span, per_length, 0.25)[0] + 2  # a solid black is no stroke
     width = _quantiles(mass / peak, per_length, 0.5)[0]
     median_peak, darkness = _quantiles(peak, per_length, 0.5, 0.98)
-    light, heavy = np.maximum(_quantiles(mass, per_length, 0.2, 0.8), 1e-3)
+    masses = np.maximum(_quantiles(mass, per_length, *WEIGHT_RANKS), 1e-3)
     solid = 0 if quick else _solid_pixels(ink, width, darkness)
-    shape = (width, darkness, median_peak / darkness, np.log(heavy / light), min(1, solid / len(y)))
-    return Measures(*map(float, shape))
+    tone, weights = float(median_peak / darkness), tuple((masses / masses[2]).tolist())
+    return Measures(float(width), float(darkness), tone, min(1, solid / len(y)), weights)
 
 
 def sampled(ink: np.ndarray) -> Measures | None:
     """The quick measures of uint8 ink, from evenly spaced bands of it."""
     every = min(ink.size // _SAMPLED_PIXELS + 1, len(ink) // (4 * _BAND) + 1)
     return measure(ink[np.arange(len(ink)) // _BAND % every == every // 2] / np.float32(255), quick=True)
+
+
+def looseness(ink: np.ndarray) -> float:
+    """Of (H, W) float32 ink: 0 if every mark is a firm stroke, and 1 if many are faint touches or tone."""
+    faint = cv2.dilate(ink, np.ones((5, 5), np.uint8))[ink > 0.05] < 0.5
+    return float(np.interp(faint.mean() if faint.size else 0, (0.02, 0.08), (0, 1)))
 
 
 def roughness(ink: np.ndarray) -> float:

@@ -7,11 +7,13 @@ import cv2
 import numpy as np
 
 from linework.imaging.measuring import sampled
+from linework.imaging.softness import enlargement
 from linework.runtime.inputs import THICKEST
 
 _SMALLEST, _LARGE = 400, 1024  # working sizes
 _MOST_ENLARGED_PIXELS = 4e6
 _HEAVY_OUTLINE = 8
+_EASY_BLUR, _MOST_BLUR, _LEAST_DETECTION = 1.8, 2.3, 0.3  # two of `enlargement`, and a zoom
 _CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
 
 
@@ -45,9 +47,16 @@ def working_zoom(shape: tuple[int, ...], stroke_width: float) -> float:
     return min(zoom, THICKEST / stroke_width)
 
 
-def detection_zoom(colour: np.ndarray) -> float:
+def detection_zoom(colour: np.ndarray, is_enlarged: bool) -> float:
+    """Below 1 for a blurred picture, whose lines the detector would lose, unless it is one that we have enlarged."""
+    grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
+    blur = 1 if is_enlarged else enlargement(grey)
+    return min(_outline_zoom(colour, grey), max(_LEAST_DETECTION, _EASY_BLUR / blur) if blur > _MOST_BLUR else 1)
+
+
+def _outline_zoom(colour: np.ndarray, grey: np.ndarray) -> float:
     """Below 1 for a picture with heavy black outlines, which at full size would be traced on both sides."""
-    black = cv2.compare(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 64, cv2.CMP_LT)
+    black = cv2.compare(grey, 64, cv2.CMP_LT)
     step = min(3, 1 + int(size_of(black.shape) // _SMALLEST))  # so that the sample covers more of the picture
     width = outlines.width * step if (outlines := sampled(black[::step, ::step])) else 0
     if not _HEAVY_OUTLINE < width < size_of(colour.shape) / 25:
@@ -61,7 +70,7 @@ def detection_zoom(colour: np.ndarray) -> float:
     # Locks of black hair look similar, but then most of the picture's edges lie elsewhere.
     edges = cv2.Canny(colour, 60, 120)
     on_outlines = cv2.countNonZero(edges & cv2.dilate(heavy, np.ones((7, 7), np.uint8)))
-    return max(0.3, 4.5 / width) if on_outlines > 0.48 * cv2.countNonZero(edges) else 1
+    return max(_LEAST_DETECTION, 4.5 / width) if on_outlines > 0.48 * cv2.countNonZero(edges) else 1
 
 
 def resized(image: np.ndarray, zoom: float) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from linework.imaging.components import hysteresis
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
 from linework.imaging.resizing import resized
-from linework.imaging.thinning import redrawn
+from linework.imaging.thinning import bridged, redrawn
 from linework.runtime.tiling import tiled
 
 _SQUARE = np.ones((5, 5), np.uint8)
@@ -100,9 +100,10 @@ def _near_change(colour: np.ndarray) -> np.ndarray:
     return cv2.resize(cv2.compare(change, 2, cv2.CMP_GT), colour.shape[1::-1], interpolation=cv2.INTER_NEAREST)
 
 
-def centre_lines_for(colour: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """The centre lines of a probability map, corrected for light lines and flat areas in the picture."""
-    return trace_ridges(_with_light_lines(probability, colour)) & _near_change(colour)
+def centre_lines_for(colour: np.ndarray, probability: np.ndarray, own_ink: np.ndarray) -> np.ndarray:
+    """The centre lines of a probability map, corrected for light lines and flat areas, and with small gaps closed."""
+    probability = _with_light_lines(probability, colour)
+    return bridged(trace_ridges(probability) & _near_change(colour), cv2.max(probability, own_ink))
 
 
 def enlarged(probability: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -118,13 +119,6 @@ def enlarged(probability: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     sixteenths = cv2.convertScaleAbs(distance.clip(max=16, out=distance), alpha=16 * size[0] / probability.shape[1])
     bell = np.exp(-0.5 * (np.arange(256) / 16 / 0.9) ** 2) * 255
     return cv2.multiply(larger(probability), cv2.LUT(sixteenths, bell.astype(np.uint8)), scale=1 / 255)
-
-
-def own_weight(own_ink: np.ndarray, centre_lines: np.ndarray) -> float:
-    """The weight of the picture's median line, 0..1. The renderer draws heavier lines more strongly."""
-    stride = 1 + 2 * (centre_lines.size > 250_000)
-    along = cv2.blur(own_ink, (7, 7))[::stride, ::stride].compress((centre_lines[::stride, ::stride] > 220).ravel())
-    return float(np.median(along)) / 255 if along.size else 0.2
 
 
 def inked_ridges(ink: np.ndarray, width: float, zoom: float) -> np.ndarray:

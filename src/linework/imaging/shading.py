@@ -1,13 +1,16 @@
-"""Hatching and stippling: reads them off a reference, and lays them on a picture's shadows."""
+"""Hatching, stippling and soft shading: reads them off a reference, and lays them on a picture's shadows."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from linework.imaging.texture import paper_texture
+from linework.imaging.texture import grained, paper_texture
 
 _LEAST_SHARE = 0.25  # of a reference's strokes
+_LEAST_TONE = 0.2  # of its ink
+_SMOOTH = 0.14  # the contrast within a patch of tone, below which it has no strokes
+_BEND = 1.6  # how many spacings a stroke moves aside between the lightest shade and the deepest
 _DOTS, _LENGTH = 120, 500  # the least that counts: dots, and hatching in pen widths
 
 
@@ -15,6 +18,8 @@ _DOTS, _LENGTH = 120, 500  # the least that counts: dots, and hatching in pen wi
 class Shading:
     spacing: float  # between marks, in pen widths
     angles: tuple[float, ...]  # across the hatching, one or two; none for stippling
+    amount: float = 1  # less leaves the lighter shade bare
+    wash: float = 0  # or the darkness of soft shading, which has no marks
 
 
 def _stippling(marks: np.ndarray, pen: float) -> Shading | None:
@@ -28,6 +33,23 @@ def _stippling(marks: np.ndarray, pen: float) -> Shading | None:
     return Shading(float(np.clip(np.median(nearest) / pen * 0.8, 2.2, 7)), ())
 
 
+def _directions(ink: np.ndarray, fields: np.ndarray, pen: float) -> tuple[tuple[float, ...], float]:
+    """The one or two main angles of the strokes in a boolean mask, and the share of their power that they hold."""
+    # The angles are read from the spectrum, because where two layers cross the gradient follows neither.
+    power = abs(np.fft.rfft2((ink - ink[fields].mean()) * fields)) ** 2
+    waves = np.fft.rfftfreq(ink.shape[1]) + 1j * np.fft.fftfreq(len(ink))[:, None]
+    power *= abs(waves) > 1 / (12 * pen)
+    bins = np.rint(np.angle(waves) / np.pi * 36).astype(int) % 36
+    votes = np.bincount(bins.ravel(), power.ravel(), 36) / (power.sum() + 1e-9)
+    near = np.sum([np.roll(votes, step) for step in range(-2, 3)], axis=0)
+    first = int(near.argmax())
+    second = int((near * (abs((np.arange(36) - first + 18) % 36 - 18) > 7)).argmax())
+    peaks = [first, second] if near[second] > 0.2 else [first]
+    chosen = [abs((bins - peak + 18) % 36 - 18) < 3 for peak in peaks]
+    angles = (np.angle(np.sum(power[each] * (waves[each] / abs(waves[each]).clip(1e-6)) ** 2)) / 2 for each in chosen)
+    return tuple(map(float, angles)), float(near[peaks].sum())
+
+
 def _hatching(ink: np.ndarray, marks: np.ndarray, pen: float) -> Shading | None:
     """Broad fields of close strokes that all run one way, or two."""
     close, broad = (np.ones((2 * round(reach) + 1,) * 2, np.uint8) for reach in (2 * pen + 2, 4 * pen + 6))
@@ -37,37 +59,43 @@ def _hatching(ink: np.ndarray, marks: np.ndarray, pen: float) -> Shading | None:
         return None
     if not (0.08 < (cover := ink[fields].mean()) < 0.75 and cover * fields.sum() > _LENGTH * pen**2):
         return None
-    # The angles are read from the spectrum, because where two layers cross the gradient follows neither.
-    power = abs(np.fft.rfft2((ink - cover) * fields)) ** 2
-    waves = np.fft.rfftfreq(ink.shape[1]) + 1j * np.fft.fftfreq(len(ink))[:, None]
-    power *= abs(waves) > 1 / (12 * pen)
-    bins = np.rint(np.angle(waves) / np.pi * 36).astype(int) % 36
-    votes = np.bincount(bins.ravel(), power.ravel(), 36) / power.sum()
-    near = np.sum([np.roll(votes, step) for step in range(-2, 3)], axis=0)
-    first = int(near.argmax())
-    second = int((near * (abs((np.arange(36) - first + 18) % 36 - 18) > 7)).argmax())
-    peaks = [first, second] if near[second] > 0.2 else [first]
-    if near[peaks].sum() < 0.42 + 0.13 * len(peaks):
+    angles, share = _directions(ink, fields, pen)
+    if share < 0.42 + 0.13 * len(angles):
         return None
-    chosen = [abs((bins - peak + 18) % 36 - 18) < 3 for peak in peaks]
-    angles = (np.angle(np.sum(power[each] * (waves[each] / abs(waves[each]).clip(1e-6)) ** 2)) / 2 for each in chosen)
-    return Shading(float(np.clip(len(peaks) * 0.85 / cover, 2.4, 9)), tuple(map(float, angles)))
+    return Shading(float(np.clip(len(angles) * 0.85 / cover, 2.4, 9)), angles)
 
 
-def shading_of(ink: np.ndarray, pen: float) -> Shading | None:
+def _freehand(ink: np.ndarray, pen: float, least: float) -> Shading | None:
+    """Broad patches of tone that hold at least this share of the ink: smooth ones, or fine strokes that run any way."""
+    broad = cv2.morphologyEx(cv2.blur(ink, (3, 3)), cv2.MORPH_OPEN, np.ones((2 * round(1.5 * pen) + 5,) * 2, np.uint8))
+    fields = (broad > 0.05) & (broad < 0.55)
+    if (share := broad[fields].sum() / (ink.sum() + 1)) < least:
+        return None
+    amount = float(np.interp(share, (_LEAST_TONE, 2 * _LEAST_TONE), (0.5, 1)))
+    if np.median(abs(ink - cv2.GaussianBlur(ink, (0, 0), pen))[fields]) < _SMOOTH:
+        return Shading(0, (), amount, float(np.percentile(broad[fields], 85)))
+    first, *_ = _directions(ink, fields, pen)[0]
+    return Shading(2.4, (first, first + 1.1), amount)
+
+
+def shading_of(ink: np.ndarray, pen: float, least_tone: float = _LEAST_TONE) -> Shading | None:
     """From (H, W) float32 ink whose darkest strokes are at 1, and their width."""
     marks = (ink > 0.3).view(np.uint8)
-    return _stippling(marks, pen) or _hatching(ink, marks, pen)
+    return _stippling(marks, pen) or _hatching(ink, marks, pen) or _freehand(ink, pen, least_tone)
 
 
-def _lines(shape: tuple[int, ...], angle: float, spacing: float, pen: float) -> np.ndarray:
-    """Uint8 ink: parallel strokes that vary a little in position and width, as drawn ones do."""
+def _lines(shade: np.ndarray, relief: np.ndarray, angle: float, spacing: float, pen: float) -> np.ndarray:
+    """Uint8 ink: strokes that swell with the float32 `shade`, 0..1, taper out of it, and curve over the `relief`."""
+    shape = shade.shape
     rough = paper_texture(0, 0, (shape[0] // 40 + 2, shape[1] // 40 + 2)).astype(np.float32) / 40 - 3.2
     waver = cv2.resize(rough, None, fx=40, fy=40, interpolation=cv2.INTER_CUBIC)[: shape[0], : shape[1]]
-    y, x = (np.arange(side, dtype=np.float32) / np.float32(spacing) for side in shape[:2])
-    place = x * np.float32(np.cos(angle)) + y[:, None] * np.float32(np.sin(angle)) + 0.09 * waver
-    away = cv2.absdiff(place, np.rint(place))
-    return cv2.addWeighted(away, -255 * spacing, waver, 18 * pen, 255 * (pen + 1) / 2, dtype=cv2.CV_8U)
+    y, x = (np.arange(side, dtype=np.float32) / np.float32(spacing) for side in shape)
+    place = x * np.float32(np.cos(angle)) + y[:, None] * np.float32(np.sin(angle)) + 0.09 * waver + _BEND * relief
+    stroke = np.rint(place)
+    # Each stroke has its own pressure, so they end at different places.
+    width = pen * (1.25 * shade - 0.25 * np.sin(stroke * np.float32(12.9)) ** 2 * (1 - shade))
+    cover = np.minimum(width, width / 2 + 0.5 - cv2.absdiff(place, stroke) * np.float32(spacing))
+    return cv2.convertScaleAbs(cover.clip(0, 1), alpha=255)
 
 
 def _dots(shade: np.ndarray, spacing: float, pen: float) -> np.ndarray:
@@ -83,17 +111,27 @@ def _dots(shade: np.ndarray, spacing: float, pen: float) -> np.ndarray:
     return ink
 
 
-def shaded(ink: np.ndarray, probability: np.ndarray, colour: np.ndarray, shading: Shading, pen: float) -> np.ndarray:
-    """The uint8 ink with its shading. `probability` is the map of a figure's dark areas."""
-    grey = cv2.medianBlur(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), 5)
-    side = 2 * round(2 * pen) + 3
-    dark = cv2.compare(cv2.blur(probability, (5, 5)), 70, cv2.CMP_GT)
-    area = cv2.morphologyEx(dark, cv2.MORPH_OPEN, np.ones((side, side)))
+def shaded(
+    ink: np.ndarray, dark: np.ndarray, shadows: np.ndarray, grey: np.ndarray, shading: Shading, pen: float
+) -> np.ndarray:
+    """The uint8 ink with its shading.
+
+    `dark` is the uint8 probability map of a figure's dark areas, and `shadows` a float32 depth of any size, 0..1.
+    """
+    grey, side = cv2.medianBlur(grey, 5), 2 * round(2 * pen) + 3
+    area = cv2.morphologyEx(cv2.compare(cv2.blur(dark, (5, 5)), 70, cv2.CMP_GT), cv2.MORPH_OPEN, np.ones((side, side)))
+    shadows = cv2.convertScaleAbs(cv2.resize(shadows, ink.shape[::-1]), alpha=255)
     shade = cv2.max(cv2.addWeighted(grey, -1.7, grey, 0, 310), 60) & area
-    spacing = max(shading.spacing * pen, 3.5)
+    shade, shadows = (cv2.subtract(each, 200 * (1 - shading.amount)) for each in (shade, shadows))
+    if shading.wash:
+        tone = cv2.addWeighted(cv2.GaussianBlur(shade, (0, 0), pen), 0.7 * shading.wash, shadows, 1.2 * shading.wash, 0)
+        return ~cv2.multiply(~ink, ~grained(tone, 0.22), scale=1 / 255)
+    shade, spacing = cv2.add(shade, cv2.subtract(shadows, 50)), max(shading.spacing * pen, 3.5)
     if not shading.angles:
         return cv2.max(ink, _dots(shade, spacing, pen))
-    for angle, least in zip(shading.angles, (0, 150), strict=False):  # a second layer is for the deepest shade
-        mask = cv2.blur(cv2.compare(shade, least, cv2.CMP_GT), (3, 3))
-        ink = cv2.max(ink, cv2.multiply(_lines(ink.shape, angle, spacing, 0.85 * pen), mask, scale=1 / 255))
+    depth, reach = cv2.blur(shade, (side, side)) / np.float32(255), (2 * round(2 * spacing) + 1,) * 2
+    relief = cv2.blur(cv2.blur(grey.astype(np.float32), reach), reach) / 128
+    for angle, levels in zip(shading.angles, ((0.08, 0.5), (0.5, 0.9)), strict=False):  # the second is for deep shade
+        pressure = ((depth - levels[0]) / (levels[1] - levels[0])).clip(0, 1) * (shade > 0)
+        ink = cv2.max(ink, _lines(pressure, relief, angle, spacing, 0.75 * pen))
     return ink

@@ -17,7 +17,8 @@ _THINNINGS, _SMOOTHINGS = 4, 14
 _SPUR = 5  # an end this near a junction is an artefact of thinning
 _REACH = 13  # how far an end may be carried on
 _LEAST_TO_END, _LEAST_TO_SIDE = 16, 62  # least probability on a bridge; lower would turn hair into a net
-_TURNS = np.exp(1j * np.radians([0, -16, 16]))
+_TURNS = np.exp(1j * np.radians([0, -16, 16, -40, 40]))
+_STEPS = (np.arange(-1, 2)[:, None] + 1j * np.arange(-1, 2)).ravel()
 
 
 def _survivors(ring: np.ndarray) -> np.ndarray:
@@ -42,21 +43,50 @@ def thin(mask: np.ndarray, rounds: int) -> np.ndarray:
     return skeleton
 
 
+def loose_ends(skeleton: np.ndarray) -> np.ndarray:
+    """1 where a stroke of a 0 or 1 uint8 skeleton ends without meeting another."""
+    return cv2.LUT(_neighbourhoods(skeleton), np.uint8(_ARMS == 1)) & skeleton
+
+
 def _bridges(tips: np.ndarray, behind: np.ndarray, skeleton: np.ndarray, probability: np.ndarray) -> np.ndarray:
     """Points from each end straight on to a stroke just ahead, unless the probability between is too low."""
     headings = (tips - behind) / (abs(tips - behind) + 1e-6)
-    rays = tips[:, None, None] + (headings[:, None] * _TURNS)[..., None] * np.arange(3, _REACH + 1)
+    rays = tips[:, None, None] + (headings[:, None] * _TURNS)[..., None] * np.arange(2, _REACH + 1)
     ends = np.zeros_like(skeleton)
-    ends[nearest_pixels(tips, ends.shape)] = 1
+    ends[nearest_pixels(tips[:, None] + _STEPS, ends.shape)] = 1
     ahead = nearest_pixels(rays, probability.shape)
     least = np.minimum.accumulate(probability[ahead], axis=2)
     met = (cv2.dilate(skeleton, None)[ahead] > 0) & (least >= _LEAST_TO_SIDE)
-    met |= (cv2.dilate(ends, np.ones((4, 4), np.uint8))[ahead] > 0) & (least >= _LEAST_TO_END)
-    steps = np.where(met.any(axis=2), met.argmax(axis=2) + 4, np.inf)
+    met |= (ends[ahead] > 0) & (least >= _LEAST_TO_END) & (abs(_TURNS - 1) < 0.3)[:, None]
+    met &= (abs(rays - tips[:, None, None]) > 2.5) | (skeleton[ahead] > 0)  # or an end would meet itself
+    steps = np.where(met.any(axis=2), met.argmax(axis=2) + 3, np.inf)
     which = np.flatnonzero(met.any(axis=(1, 2)))
     turn = (steps + 6 * abs(_TURNS - 1))[which].argmin(axis=1)
     spans = headings[which] * _TURNS[turn] * steps[which, turn]
     return (tips[which, None] + spans[:, None] * np.linspace(0, 1, 2 * _REACH)).ravel()
+
+
+def _walked(skeleton: np.ndarray, starts: np.ndarray, steps: int) -> np.ndarray:
+    """Where each point x + iy gets to along the skeleton, going away from its start."""
+    points = starts
+    for _ in range(steps):
+        around = points[:, None] + _STEPS
+        away = abs(around - starts[:, None]) * skeleton[nearest_pixels(around, skeleton.shape)]
+        points = around[np.arange(len(points)), away.argmax(axis=1)]
+    return points
+
+
+def bridged(centre_lines: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """The uint8 centre lines, with each loose end carried on to a stroke just ahead, so that areas are closed."""
+    skeleton = thin(centre_lines > 100, 2)
+    if (ends := cv2.findNonZero(loose_ends(skeleton))) is None:
+        return centre_lines
+    tips = ends.reshape(-1, 2) @ np.array([1, 1j])
+    behind = _walked(skeleton, tips, 4)
+    is_long = abs(tips - behind) > 3
+    whole = centre_lines.copy()
+    whole[nearest_pixels(_bridges(tips[is_long], behind[is_long], skeleton, probability), whole.shape)] = 255
+    return whole
 
 
 def redrawn(centre_lines: np.ndarray, probability: np.ndarray) -> np.ndarray:

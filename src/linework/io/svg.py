@@ -28,10 +28,10 @@ def _add_strokes(root: Element, strokes: Strokes, pen: str) -> None:
         SubElement(layer, "path", {"d": path, "stroke-width": f"{width:.2f}"} | _faintness("stroke", darkness))
 
 
-def _add_screen(layer: Element, density: float, pitch: float, pen: str) -> None:
+def _add_screen(root: Element, layer: Element, density: float, pitch: float, pen: str) -> None:
     name, side = f"{layer.get('id')}-dots", f"{pitch:.3f}"
     tile = {"width": side, "height": side, "patternUnits": "userSpaceOnUse", "patternTransform": "rotate(45)"}
-    pattern = SubElement(SubElement(layer, "defs"), "pattern", {"id": name} | tile)
+    pattern = SubElement(SubElement(root, "defs"), "pattern", {"id": name} | tile)
     middle = f"{pitch / 2:.3f}"
     SubElement(pattern, "circle", cx=middle, cy=middle, r=f"{dot_radius(density, pitch):.3f}", fill=pen)
     layer.set("fill", f"url(#{name})")
@@ -40,7 +40,7 @@ def _add_screen(layer: Element, density: float, pitch: float, pen: str) -> None:
 def _add_shapes(root: Element, shapes: Shapes, pen: str) -> None:
     layer = _layer(root, shapes.name, {"fill": pen, "fill-rule": "evenodd"})
     if shapes.pitch and len(shapes.rings):
-        _add_screen(layer, shapes.darkness[0], shapes.pitch, pen)
+        _add_screen(root, layer, shapes.darkness[0], shapes.pitch, pen)
     if shapes.colours is not None:
         layer.attrib |= {"shape-rendering": "crispEdges", "stroke-width": f"{shapes.overlap:.2f}"}
         layer.set("stroke-linejoin", "round")

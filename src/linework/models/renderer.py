@@ -59,7 +59,7 @@ class Renderer(nn.Module):
     def forward(self, planes: Tensor, conditioning: Tensor, code: Tensor) -> Tensor:
         """(B, 1, H, W) ink, to be clamped to 0..1.
 
-        planes: (B, 3, H, W) in 0..255, sides multiples of 4: centre lines, the picture's own ink, paper texture.
+        planes: (B, 3, H, W) in 0..255, sides multiples of 4: centre lines, the picture's own ink, `width_levels`.
         conditioning: (B, CONDITIONING_SIZE, 1, 1).
         """
         return functional.pixel_shuffle(self.cells(planes, conditioning, code), 2)

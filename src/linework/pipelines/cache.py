@@ -23,6 +23,7 @@ class ImageCache:
         self.colour = colour  # (H, W, 3) uint8
         self._results: dict[Hashable, Any] = {}  # the least recently used come first
         self.is_photo: dict[Hashable, bool] = {}  # by the style's own model and the kind asked for
+        self.subjects: dict[Hashable, np.ndarray] = {}  # of a picture drawn as art, by the photo model
 
     def run_stages(self, pipeline: AnyPipeline) -> Finished:
         analysis_key, strokes_key = pipeline.cache_keys(self.colour.shape)

@@ -18,10 +18,10 @@ from linework.pipelines.stages import Finished
 _WEAKEST = (34, 30)  # the level of a border that parts two areas
 _LEAST_AREA = (0.001, 0.0006)  # as a share of the picture
 _LEAST_RADIUS = (3.5, 3)  # of the largest circle in an area, in working pixels
-_WEIGHTS = (0.35, 1.0)
-_OUTLINE_WEIGHT, _DETAIL_WEIGHT = 2.2, 0.5
+_WEIGHTS = (0.57, 1.1)
+_OUTLINE_WEIGHT, _DETAIL_WEIGHT = 1.7, 0.7
 _MOST_DETAILS, _SHORTEST_DETAIL = 12, 30  # open strokes on the subject, and the points in one
-_FIRM_RANKS = ((-0.5, 0), (200, 52))  # and the levels that they stand for
+_FIRM_RANKS = ((-0.5, 0), (200, 48))  # and the levels that they stand for
 _ALWAYS = -1.0  # a rank
 
 

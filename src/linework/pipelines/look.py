@@ -14,19 +14,26 @@ from linework.style.style import Style
 # A reference's share of solid black, and the detector's `fill` for it: from black areas alone to dark ones too.
 # Less gives none at all, since a low `fill` can fill one eye and leave the other.
 _SOLIDS, _FILL = (0.006, 0.2, 0.45), (0.4, 0.43, 0.7)
+_LIGHTEST, _HEAVIEST = 0.5, 2.6  # a stroke's weight, as a multiple of the median's
+_DENSITY_DETAIL = ((4, 14, 40, 90), (-0.2, 0, 0, 0.2))  # a reference's density, and what it adds to `detail`
+_ACCENTED = 2.0  # the weight of a reference's heaviest strokes, from which it has accents
+_SEALING = 1.2  # the least width times tone, in pixels, that is above half black all along a stroke
 _PIXEL_BLUR = 0.5  # what a pixel's own extent adds to a stroke's squared width
 
 
 @dataclass(frozen=True)
 class Look:
     zoom: float  # working pixels per picture pixel
-    width: float  # in working pixels; this and the next three are as in `Measures`
+    width: float  # in working pixels; this and the next four are as in `Measures`
     darkness: float
     tone: float
     swell: float
+    weights: tuple[float, ...]
     grain: float
     looseness: float  # how far the picture's own faint marks come through
     shading: Shading | None
+    seals: bool  # whether it is a firm black pen, whose lines should stop a bucket fill
+    fills_accents: bool  # such as irises and brows; one even pen with no blacks only outlines them
     detail: float  # the detector's two controls
     fill: float
 
@@ -41,6 +48,11 @@ def pen_pixels(style: Style, controls: Controls, shape: tuple[int, ...]) -> floa
     return controls.line_px / zoom if controls.line_px else scaled * controls.width / min(zoom, 1)
 
 
+def unblurred(width: float) -> float:
+    """The true width of a stroke that measures this many pixels."""
+    return max(width**2 - _PIXEL_BLUR, width**2 / 2) ** 0.5
+
+
 def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
     measures = [reference.measures for reference in style.references]
     pixels = pen_pixels(style, controls, shape)
@@ -48,23 +60,37 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
 
     width = pixels * zoom
     if zoom > 1:  # reducing the drawing will blur it, so draw narrower and darker
-        width = (max(pixels**2 - _PIXEL_BLUR, pixels**2 / 2) * zoom**2 + _PIXEL_BLUR) ** 0.5
+        width = ((unblurred(pixels) * zoom) ** 2 + _PIXEL_BLUR) ** 0.5
     width = max(width, THINNEST)
     # The amount of ink is kept, so a line too thin for a pixel comes out lighter.
     tone = fmean(each.tone for each in measures) * pixels * zoom / width
     darkness = fmean(each.darkness for each in measures) * min(1, tone / 0.4)
 
+    # A firm pen's lightest stroke must still stop a bucket fill.
+    looseness = fmean(each.looseness for each in style.references)
+    lightest = max(_LIGHTEST, (1 - looseness) * min(1, _SEALING / (width * tone) * max(zoom, 1)))
+
+    weights = np.mean([each.weights for each in measures], axis=0).clip(lightest, _HEAVIEST)
+    if controls.line_px:  # whoever names a width wants every line near it
+        weights **= 0.25
+
     own_detail = np.interp(width, (2.6, 6), (0.5, 0.3))  # a broad pen leaves out detail that it would blot
-    own_fill = np.interp(fmean(each.solids for each in measures), _SOLIDS, _FILL, left=0)
+    if not style.scales_with_size:  # a built-in style is a pen, and says nothing of how much to draw
+        own_detail += np.interp(geometric_mean(each.density for each in style.references), *_DENSITY_DETAIL)
+    solids, heaviest = fmean(each.solids for each in measures), fmean(each.weights[-1] for each in measures)
+    own_fill = np.interp(solids, _SOLIDS, _FILL, left=0)
     return Look(
         zoom=zoom,
         width=width,
         darkness=darkness,
         tone=min(1, max(0.4, tone)),
         swell=fmean(each.swell for each in measures),
+        weights=tuple(weights.tolist()),
         grain=fmean(each.grain for each in style.references) * min(1, width / 2.2),  # or a thin line would break
-        looseness=fmean(each.looseness for each in style.references) * min(1, (controls.detail / 0.5) ** 2),
+        looseness=looseness * min(1, (controls.detail / 0.5) ** 2),
         shading=next((each.shading for each in style.references if each.shading), None) if controls.fill else None,
+        seals=looseness < 0.3 and width * tone > 0.9 and darkness > 0.8,
+        fills_accents=style.scales_with_size or solids > _SOLIDS[0] or heaviest > _ACCENTED,
         detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),
         fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
     )

@@ -9,7 +9,7 @@ from linework.imaging.measuring import sampled
 _STEPS = [cv2.getStructuringElement(shape, (3, 3)) for shape in (cv2.MORPH_CROSS, cv2.MORPH_RECT)]  # in turn: round
 
 
-def _widened(ink: np.ndarray, pixels: float) -> np.ndarray:
+def widened(ink: np.ndarray, pixels: float) -> np.ndarray:
     """Each stroke grows by this much on either side, or shrinks. A stroke too thin to shrink gets lighter."""
     whole, part = divmod(abs(pixels), 1)
     start, grow = ink, cv2.dilate if pixels > 0 else cv2.erode
@@ -36,5 +36,5 @@ def retouched(ink: np.ndarray, controls: Controls, shape: tuple[int, ...]) -> np
     if (controls.line_px or controls.width != 1) and (measures := sampled(ink)):
         zoom = (ink.size / (shape[0] * shape[1])) ** 0.5
         wanted = controls.line_px * zoom if controls.line_px else measures.width * controls.width
-        ink = _widened(ink, min(wanted - measures.width, max(ink.shape)) / 2)
+        ink = widened(ink, min(wanted - measures.width, max(ink.shape)) / 2)
     return ink

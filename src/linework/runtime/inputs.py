@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-THINNEST, THICKEST = 1.1, 7.0  # the stroke widths that the renderer can draw, in its own pixels
+THINNEST, THICKEST = 1.1, 7.0  # the median stroke widths that the renderer can draw, in its own pixels
+WIDEST = 13.0  # of any one stroke
 CONDITIONING_SIZE = 4
+EYE_FINDER_CELLS = 22  # see `on_grid`
 THUMBNAIL_SHAPE = (5, 64, 64)
 _LOOKING_PIXELS = 512 * 512
 NEUTRAL_CONTROLS = (0.5, 0.5)  # the detail and fill at which a freehand detector is trained and run
@@ -21,11 +23,24 @@ Attention = Literal["all", "correspondence", "none"]
 Probabilities = TypeVar("Probabilities")
 
 
-def conditioning(width: float, tone: float, swell: float, own_weight: float) -> np.ndarray:
-    """The renderer's conditioning: (CONDITIONING_SIZE,) float32, each about -2..2. See `Measures`."""
-    weight = np.log(own_weight + 0.03) * 1.6 + 2.2
-    settings = [np.log(width / 2.2) * 2, (tone - 0.75) * 5, min(swell, 1.8) * 2.5 - 1.7, weight]
-    return np.array(settings, np.float32)
+def conditioning(width: float, tone: float, fidelity: float, own_mass: float) -> np.ndarray:
+    """The renderer's conditioning: (CONDITIONING_SIZE,) float32, each about -2..2.
+
+    `fidelity` is -1 to redraw the strokes with the pen, 0 to keep the picture's own, and 1 to keep its faint marks too.
+    """
+    surplus = np.clip(np.log(own_mass / (width * tone)), -1.2, 1.2)
+    return np.array([np.log(width / 2.2) * 2, (tone - 0.75) * 5, 1.5 * fidelity, 2 * surplus], np.float32)
+
+
+def even_conditioning(width: float, tone: float, swell: float, own_mass: float) -> np.ndarray:
+    """The conditioning of a stored `traced` model, whose renderer is given one width for the whole picture."""
+    weight = np.log(min(own_mass / 6, 1) + 0.03) * 1.6 + 2.2
+    return np.array([np.log(width / 2.2) * 2, (tone - 0.75) * 5, min(swell, 1.8) * 2.5 - 1.7, weight], np.float32)
+
+
+def width_levels(widths: np.ndarray) -> np.ndarray:
+    """Stroke widths in pixels, as the uint8 levels of the renderer's third plane."""
+    return np.rint(np.sqrt(np.minimum(widths / WIDEST, 1)) * 255).astype(np.uint8)
 
 
 def context_thumbnail(picture: np.ndarray) -> np.ndarray:

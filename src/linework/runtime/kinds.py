@@ -13,6 +13,7 @@ class Kind:
     tensors: tuple[str, ...] = ()  # weights for torch, as safetensors
     takes_references: bool = False
     takes_fill: bool = False
+    takes_widths: bool = False  # its renderer is told each stroke's width, and not only the median's
     needs_face: bool = False
     editable: bool = False  # it draws from a StyleGAN2 latent, which `linework edit` can move
     firming_optional: bool = False  # `linework learn` may drop its PEN_KEYS if they make the score worse
@@ -26,6 +27,9 @@ _TRACED_GRAPHS = ("surveyor", "finder", "encoder", "pen")
 # These names are stored in .style files. The graph "surveyor" is the context encoder, "finder" the line detector,
 # "steering" its conditioning head, "encoder" the reference encoder, and "pen" the renderer.
 KINDS = {
+    "ranked": Kind(
+        "reference", (*_TRACED_GRAPHS, "steering", "eyes"), takes_references=True, takes_fill=True, takes_widths=True
+    ),
     "traced": Kind("reference", _TRACED_GRAPHS, ("steering",), takes_references=True, takes_fill=True),
     "photo": Kind("photo", ("parser", "faces", "quick_kind", "sure_kind"), takes_references=True, takes_fill=True),
     "freehand": Kind("direct", ("surveyor", "finder"), config=("size", "zoom"), firming_optional=True),

@@ -20,16 +20,16 @@ _threads = 0  # The threads that one drawing may use, where 0 means all. `set_th
 @dataclass(frozen=True, eq=False)
 class Model:
     graphs: Mapping[str, bytes] = field(repr=False)
-    kind: str = "traced"
+    kind: str = "ranked"
     config: Mapping[str, float] = field(default_factory=dict)
     tensors: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     _sessions: dict[tuple[str, Device, int], Session] = field(default_factory=dict, repr=False)
 
     @staticmethod
     @cache
-    def shipped(kind: Literal["traced", "photo", "backbone"] = "traced") -> "Model":
+    def shipped(kind: Literal["ranked", "photo", "backbone"] = "ranked") -> "Model":
         """The networks that draw art, those that read photos, or the DINOv2 backbone that the second need."""
-        folder = Path(__file__).with_name("weights") / ("" if kind == "traced" else kind)
+        folder = Path(__file__).with_name("weights") / ("" if kind == "ranked" else kind)
         return Model({path.stem: path.read_bytes() for path in sorted(folder.glob("*.onnx"))}, kind)
 
     @property

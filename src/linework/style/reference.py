@@ -8,9 +8,11 @@ import numpy as np
 
 from linework.errors import LineworkError
 from linework.imaging.descreening import lines_of
-from linework.imaging.measuring import Measures, measure, roughness
+from linework.imaging.measuring import Measures, looseness, measure, roughness
 from linework.imaging.resizing import pen_scale, resized, restored, size_of
 from linework.imaging.shading import Shading, shading_of
+from linework.imaging.softness import at_first_size
+from linework.imaging.thinning import loose_ends, thin
 from linework.io.reading import Source, name_of, read
 from linework.style.cleaning import clean
 
@@ -27,7 +29,8 @@ class Reference:
     def read(cls, source: Source) -> "Reference":
         picture = read(source)
         try:
-            return cls.of(clean(picture))
+            # An enlarged sketch's pen would count as a wider one.
+            return cls.of(at_first_size(clean(picture)))
         except LineworkError as error:
             raise LineworkError(f"{name_of(source, 'the reference')}: {error}") from None
 
@@ -62,10 +65,7 @@ class Reference:
 
     @cached_property
     def looseness(self) -> float:
-        """0 if every mark is a firm stroke, and 1 if many are faint touches or tone."""
-        inked = self.sample > 0.05
-        faint = cv2.dilate(self.sample, np.ones((5, 5), np.uint8))[inked] < 0.5
-        return float(np.interp(faint.mean() if faint.size else 0, (0.02, 0.08), (0, 1)))
+        return looseness(self.sample)
 
     @cached_property
     def density(self) -> float:
@@ -73,6 +73,15 @@ class Reference:
         measures = self.measures
         ink = cv2.sumElems(self.lines)[0] / 255 * (1 - measures.solids)
         return ink / (measures.width * measures.tone * measures.darkness) / size_of(self.ink.shape)
+
+    @cached_property
+    def is_detailed_figure(self) -> bool:
+        """Whether it stands clear of the page's edges, as a scene does not, and has open strokes among its outlines."""
+        sides = self.ink[:2], self.ink[-2:], self.ink[:, :2], self.ink[:, -2:]
+        if sum(int(each.max()) > 25 for each in sides) >= 2:
+            return False
+        lines = resized(self.lines, min(1, 2.5 / self.measures.width, _MEASURING_SIZE / size_of(self.ink.shape)))
+        return cv2.countNonZero(loose_ends(thin(lines > 0.25 * lines.max(), 3))) > 2.5 * self.density
 
     @cached_property
     def shading(self) -> Shading | None:

@@ -16,7 +16,7 @@ from linework.style.reference import Reference
 BUILT_IN = {
     "fine": "hairlines from a technical pen",
     "ink": "a dip pen, with a little swell (the default)",
-    "bold": "a thick, even marker",
+    "bold": "a thick marker for contours, and a finer one inside",
     "brush": "swelling strokes that taper to a point",
     "pencil": "soft grey graphite with grain",
     "manga": "crisp pen lines and solid blacks",

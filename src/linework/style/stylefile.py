@@ -16,7 +16,7 @@ from linework.runtime.kinds import KINDS, PEN_KEYS
 from linework.runtime.model import Model
 from linework.style.reference import Reference
 
-VERSION = 3
+VERSION = 4
 MAX_REFERENCES = 100
 _MAX_BYTES = 50 * 2**20
 _FORMAT = "linework-style"

@@ -64,8 +64,12 @@ class Motion:
         return flow.calc(_grey(self._after), _grey(self._before), None)[:height, :width].copy()
 
     @cached_property
+    def _predicted(self) -> np.ndarray:
+        return _pulled(self._before, self._flow)
+
+    @cached_property
     def _miss(self) -> np.ndarray:
-        return _difference(_pulled(self._before, self._flow), self._after)
+        return _difference(self._predicted, self._after)
 
     @cached_property
     def _regional_drift(self) -> np.ndarray:
@@ -112,6 +116,10 @@ class Motion:
     @property
     def is_cut(self) -> bool:
         """Whether the motion fails to explain most of the frame, or nearly all of its outlines."""
+        # A fade changes every pixel, and would pass for noise. But noise leaves the local means as they were.
+        fade = cv2.absdiff(cv2.blur(self._predicted, _REGION), cv2.blur(self._after, _REGION))
+        if np.median(_largest_channel(fade[::4, ::4])) > _LEAST_DRIFT:
+            return True
         outlines = self._doubt[self._edges > 12 + 4 * _noise(self._miss)]
         return bool(self._doubt.mean() > 140 or (outlines.size and outlines.mean() > 190))
 

@@ -42,6 +42,8 @@ class Settings:
     pen: Schedule  # the renderer's
     joint_steps: int  # of both together, with the line detector's batch, crop and learning rate
     anchor_steps: int = 2_100  # likewise; taken only if the material has outlined paintings
+    renderer_steps: int = 10_000  # of the renderer alone again, on the finished detector
+    eyes_steps: int = 6_000  # of the eye finder, with the renderer's crop and learning rate and twice its batch
     perceptual: bool = True  # needs VGG16 from the Hugging Face hub
     window: int = 400  # how many scenes the crops of a step are drawn from
     seed: int = 0
@@ -95,9 +97,8 @@ class PhotoSettings:
 AnySettings = Settings | Ref2SketchSettings | FaceHeadSettings | PhotoSettings
 PRESETS: dict[str, AnySettings] = {
     "default": Settings(finder=Schedule(52_000, 8, 144, 2e-3), pen=Schedule(13_000, 8, 96, 2e-3), joint_steps=4_000),
-    "smoke": Settings(
-        Schedule(20, 2, 64, 2e-3), Schedule(20, 2, 64, 2e-3), joint_steps=5, anchor_steps=5, perceptual=False, window=4
-    ),
+    "renderer": Settings(Schedule(0, 8, 144, 2e-3), Schedule(0, 8, 96, 2e-3), joint_steps=0, start="ink"),
+    "smoke": Settings(Schedule(20, 2, 64, 2e-3), Schedule(20, 2, 64, 2e-3), 5, 5, 5, 2, perceptual=False, window=4),
     "ref2sketch": Ref2SketchSettings(),
     "face-head": FaceHeadSettings(),
     "photo": PhotoSettings(),

@@ -18,7 +18,7 @@ from linework.models.renderer import CODE, Renderer
 from linework.runtime.inputs import ATTENTION_PLACES, CONDITIONING_SIZE, REF2SKETCH_SIDE, THUMBNAIL_SHAPE
 from linework.runtime.model import Model
 from linework.runtime.tiling import GRID
-from linework.training.quantising import convolutions, feeds_of, quantised
+from linework.training.quantising import convolutions, feeds_of, quantised, with_byte_weights
 
 ANY_SIZE = (8 * GRID, 6 * GRID)
 _DETECTOR_INPUTS = {"picture": torch.zeros(*ANY_SIZE, 3).byte(), "context": torch.zeros(1, CONTEXT, 1, 1)}
@@ -67,6 +67,11 @@ class _Renderer(Graph):
         return (ink * 255).clamp(0, 255).byte().squeeze(0)
 
 
+class _EyeFinder(Graph):
+    def forward(self, picture: Tensor) -> Tensor:
+        return (self.network(picture.permute(2, 0, 1)[None].float()).sigmoid() * 255).byte().squeeze(0)
+
+
 class _Generator(Graph):
     def forward(self, picture: Tensor, reference: Tensor) -> Tensor:
         drawing, maps = self.network(*(grey[None, None] / 127.5 - 1 for grey in (picture, reference)))
@@ -97,7 +102,7 @@ def _context_encoder(context_encoder: ContextEncoder) -> bytes:
     return to_onnx(_ContextEncoder(context_encoder), survey=torch.zeros(THUMBNAIL_SHAPE))
 
 
-def traced(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
+def ranked(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
     """The detector and the renderer are quantised, with ranges from drawing these pictures in the built-in styles.
 
     The conditioning head is a graph of its own, so that styles can share the detector's output.
@@ -109,12 +114,14 @@ def traced(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
         "steering": to_onnx(_ConditioningHead(), logits=torch.zeros(1, 20, *ANY_SIZE), controls=torch.zeros(2)),
         "encoder": to_onnx(_Encoder(networks["encoder"]), ink=torch.zeros(ANY_SIZE)),
         "pen": to_onnx(_Renderer(networks["pen"]), planes=planes, nib=torch.zeros(CONDITIONING_SIZE), code=code),
+        "eyes": with_byte_weights(to_onnx(_EyeFinder(networks["eyes"]), picture=_DETECTOR_INPUTS["picture"])),
     }
     feeds = feeds_of(Model(graphs), pictures)
     # With the detector's first layer in bytes too, a faint shape on a dark ground would be lost.
     graphs["finder"] = quantised(graphs["finder"], feeds["finder"], "down4.0.0", "head", tight=True)
-    if feeds["pen"]:  # a barely trained detector gives the renderer nothing to draw
-        graphs["pen"] = quantised(graphs["pen"], feeds["pen"], "stem", "finish.2", tight=False)
+    # A barely trained detector would give the renderer little to draw, so its ranges come from the shipped one's lines.
+    inking = Model({**Model.shipped().graphs, "encoder": graphs["encoder"], "pen": graphs["pen"]})
+    graphs["pen"] = quantised(graphs["pen"], feeds_of(inking, pictures)["pen"], "stem", "finish.2", tight=False)
     return Model(graphs)
 
 

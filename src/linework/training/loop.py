@@ -126,6 +126,8 @@ def fit(
     whole schedule is squeezed into that time; this is for one process only.
     """
     task.to(accelerator.device).train()
+    if not schedule.steps:
+        return
     optimisers, step, done = task.optimisers(), 0, 0.0
     if checkpoint.exists():
         saved = load_checkpoint(checkpoint)

@@ -15,8 +15,10 @@ import torch
 from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
+from linework.controls import RANGES, Controls
 from linework.extractor import Extractor
 from linework.models.quantised import LARGE_WEIGHT, SCALE_SUFFIX, quantised_weight
+from linework.pipelines.look import pen_pixels
 from linework.runtime.inputs import THICKEST
 from linework.runtime.model import Device, Model
 from linework.style.style import BUILT_IN, Style
@@ -28,12 +30,16 @@ def feeds_of(model: Model, pictures: Sequence[np.ndarray]) -> dict[str, list[dic
 
     class Recording(Model):
         def run(self, graph: str, device: Device, **inputs: np.ndarray) -> np.ndarray:
+            if graph == "pen":  # built-in styles never keep the picture's own lines, which a reference may
+                feeds[graph].append(inputs | {"nib": inputs["nib"] * np.array([1, 1, -1, 1], np.float32)})
             feeds[graph].append(inputs)
             return model.run(graph, device, **inputs)
 
     styles = [replace(Style.load(name), own_model=Recording(model.graphs)) for name in BUILT_IN]
     for picture, style, width in zip(pictures, cycle(styles), cycle((1.2, 1.8, 2.7, 4.5, THICKEST)), strict=False):
-        Extractor(style, line_px=width, device="cpu")(picture)
+        # Given in pixels, a width would make the pen even.
+        times = width / pen_pixels(style, Controls(), picture.shape)
+        Extractor(style, width=min(times, RANGES["width"][1]), device="cpu")(picture)
     return feeds
 
 

@@ -37,6 +37,7 @@ from linework.training.synthesis.scenes import Scenes
 from linework.training.tasks import face_head
 from linework.training.tasks.anchor import AnchorTask, outlined_paintings, snapshot_saver
 from linework.training.tasks.detector import DetectorTask
+from linework.training.tasks.eyes import EyeTask, backdrops
 from linework.training.tasks.ref2sketch import Ref2SketchTask, greys
 from linework.training.tasks.renderer import JointTask, RendererTask
 
@@ -64,10 +65,10 @@ def _as_style(model: Model) -> Results:
     return {"model.style": stylefile.encode(ink.references, model, ink.scales_with_size)}
 
 
-def _traced(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Results:
+def _ranked(material: Material, settings: Settings, run: Path, accelerator: Accelerator, say: Say) -> Results:
     material.allow_only("default", "line_art", "paintings", "portraits", "teacher", "outlined")
     start = Style.load(settings.start).model if settings.start else None
-    if start and start.descriptor is not Model.shipped().descriptor:
+    if start and start.descriptor.pipeline != "reference":
         raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the default preset")
     outlined = outlined_paintings(material.outlined, settings.finder.crop) if material.outlined else []
     with accelerator.main_process_first():
@@ -94,9 +95,21 @@ def _traced(material: Material, settings: Settings, run: Path, accelerator: Acce
         say(f"anchoring the line detector on {len(outlined)} outlined paintings")
         anchor = AnchorTask(joint, run / "snapshot.pt", outlined, seed)
         fit(anchor, replace(settings.finder, steps=settings.anchor_steps), accelerator, run / "anchor.pt")
+    fit(rendering, replace(settings.pen, steps=settings.renderer_steps), accelerator, run / "renderer.pt")
+    eyes = EyeTask(backdrops(training, material.paintings), settings.pen.crop, sum(seed))
+    fit(
+        eyes,
+        replace(settings.pen, steps=settings.eyes_steps, batch=2 * settings.pen.batch),
+        accelerator,
+        run / "eyes.pt",
+    )
     scenes = (Scenes(training).draw(np.random.default_rng(number)) for number in range(max(10, settings.window // 6)))
     pictures = [scene.layers[..., :3].copy() for scene in scenes]
-    return _as_style(export.traced(networks, pictures))
+    model = export.ranked(networks | {"eyes": eyes.finder}, pictures)
+    if start and "steering" in start.graphs and not (settings.finder.steps or settings.joint_steps or outlined):
+        # An untrained detector is kept as it was, since quantising it again would round it again.
+        model = Model({**start.graphs, **{name: model.graphs[name] for name in ("encoder", "pen", "eyes")}})
+    return _as_style(model)
 
 
 def _ref2sketch(
@@ -147,7 +160,7 @@ def _photo(material: Material, settings: PhotoSettings, run: Path, accelerator: 
 
 
 _TRAINERS: dict[type, Callable[..., Results]] = {
-    Settings: _traced,
+    Settings: _ranked,
     Ref2SketchSettings: _ref2sketch,
     FaceHeadSettings: _face_head,
     PhotoSettings: _photo,

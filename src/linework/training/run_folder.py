@@ -16,7 +16,7 @@ def check(run: Path, settings: dict[str, Any]) -> None:
         return
     try:
         texts = (run / "config.json").read_bytes(), _json(settings)
-        lengths = {"steps": 0, "joint_steps": 0, "anchor_steps": 0, "epochs": 0}
+        lengths = dict.fromkeys(["steps", "joint_steps", "anchor_steps", "renderer_steps", "eyes_steps", "epochs"], 0)
         saved, wanted = (json.loads(text, object_hook=lambda table: table | lengths) for text in texts)
     except ValueError:
         raise LineworkError(f"{run / 'config.json'}: not the settings of a run") from None

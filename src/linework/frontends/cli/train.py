@@ -21,6 +21,8 @@ def train(
     pen_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     joint_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     anchor_steps: Annotated[int | None, Option(min=1, help="In place of the preset's; needs --outlined.")] = None,
+    renderer_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
+    eyes_steps: Annotated[int | None, Option(min=1, help="In place of the preset's.")] = None,
     line_art: Annotated[Path | None, Option(help="A folder of drawings without colour.")] = None,
     paintings: Annotated[Path | None, Option(help="A folder of colour pictures without drawings.")] = None,
     portraits: Annotated[Path | None, Option(help="Studio portraits with landmarks; needs --teacher.")] = None,
@@ -48,7 +50,12 @@ def train(
     """Train a whole model. OUTPUT/model.style can then be given to -s."""
     paper = {"epochs": epochs, "steps": steps, "batch": batch, "crop": crop, "attention": attention, "sparse": sparse}
     lengths = {"finder_steps": finder_steps, "pen_steps": pen_steps, "joint_steps": joint_steps}
-    lengths |= {"anchor_steps": anchor_steps, "composites": composites}
+    lengths |= {
+        "anchor_steps": anchor_steps,
+        "renderer_steps": renderer_steps,
+        "eyes_steps": eyes_steps,
+        "composites": composites,
+    }
     lengths |= {"parser_steps": parser_steps, "faces_steps": faces_steps, "kind_steps": kind_steps}
     for_photos = (art, points, labelled, regions)
     material = Material(tuple(pairs), line_art, paintings, portraits, teacher, outlined, clips, *for_photos)

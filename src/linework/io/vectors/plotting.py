@@ -87,6 +87,11 @@ def pen_marks(artwork: Artwork) -> np.ndarray:
     for group in artwork.groups:
         if isinstance(group, Strokes) and len(group.widths):
             ends = (group.curves.pieces[:, ::3] - (0.5 + 0.5j)).view(float).reshape(-1, 2, 2)
-            pen = max(1, round(group.widths[0] - 1))  # OpenCV's smooth lines are a pixel wider than asked
-            cv2.polylines(ink, list(np.rint(ends * 16).astype(np.int32)), False, 255, pen, cv2.LINE_AA, 4)
+            # OpenCV's smooth lines have whole widths, and are a pixel wider than asked.
+            whole, part = divmod(max(1, group.widths[0] - 1), 1)
+            lines = np.rint(ends * 16).astype(np.int32)
+            narrow, wide = (
+                cv2.polylines(ink.copy(), lines, False, 255, int(whole) + more, cv2.LINE_AA, 4) for more in (0, 1)
+            )
+            ink = cv2.addWeighted(narrow, 1 - part, wide, part, 0)
     return ink

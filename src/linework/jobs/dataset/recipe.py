@@ -130,7 +130,10 @@ class Recipe:
 
     def released_fingerprint(self) -> str:
         """What release 0.1.0 stored in a data set that it made with the same choices."""
-        return origin(bytes.fromhex(_RELEASED_EXTRACTORS[self.background]) + self._choices(), self.files)
+        files = self.files
+        if self.style in BUILT_IN:  # it hashed the style's file as it was then
+            files[-1] = Path(__file__).with_name("released_styles") / files[-1].name
+        return origin(bytes.fromhex(_RELEASED_EXTRACTORS[self.background]) + self._choices(), files)
 
     def picks(self, name: str, shape: tuple[int, ...]) -> Iterator[Pick]:
         """A picture's styles depend on the seed and on its name and size, and on nothing else in the folder."""

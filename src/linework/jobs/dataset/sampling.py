@@ -55,7 +55,8 @@ def _hatched(sheet: Sheet, angle: float, pen: float) -> np.ndarray:
     for tone in sheet.tones:
         if tone.density > _HATCHED_FROM:
             area = cv2.add(area, tone.at(ink.shape))
-    return shaded(ink, area, sheet.picture.on(), Shading(5, (angle, angle + 1.2)), max(1, 0.6 * pen))
+    grey, no_shadows = cv2.cvtColor(sheet.picture.on(), cv2.COLOR_RGB2GRAY), np.zeros((1, 1), np.float32)
+    return shaded(ink, area, no_shadows, grey, Shading(5, (angle, angle + 1.2)), max(1, 0.6 * pen))
 
 
 def _loosened(ink: np.ndarray, looseness: float, rng: np.random.Generator) -> np.ndarray:

@@ -5,9 +5,22 @@ import numpy as np
 
 from linework.imaging.resizing import WorkingInk
 from linework.imaging.shading import shaded
+from linework.imaging.strokes.valleys import blurred, log_light
 from linework.pipelines.photo.blacks import solid_blacks
 from linework.pipelines.photo.render import Rendering
 from linework.pipelines.stages import Finished
+
+
+def _shadows(rendering: Rendering, on_skin: bool) -> np.ndarray:
+    """Float32 in 0..1: how much darker each place on the subject is than its surroundings. Marks would scar skin."""
+    analysis, subject = rendering.strokes.analysis, rendering.strokes.segments.subject / np.float32(255)
+    light = blurred(log_light(analysis.grey, 25), 2)
+    around = cv2.blur(light * subject, (81, 81)) / (cv2.blur(subject, (81, 81)) + 1e-3)
+    return (
+        ((around - light + 0.05) * 2).clip(0, 1)
+        * subject
+        * (1 - analysis.skin * np.float32(0.0015 if on_skin else 1 / 255))
+    )
 
 
 def finish(rendering: Rendering) -> Finished:
@@ -18,8 +31,8 @@ def finish(rendering: Rendering) -> Finished:
         return cv2.resize(solid_blacks(analysis, rendering.strokes.segments, fill, rendering.subject_only), size)
 
     if look.shading:
-        grey = cv2.cvtColor(cv2.resize(analysis.grey, size), cv2.COLOR_GRAY2RGB)
-        lines = shaded(lines, blacks(1), grey, look.shading, rendering.pen)
+        shadows = _shadows(rendering, bool(look.shading.wash))
+        lines = shaded(lines, blacks(1), shadows, cv2.resize(analysis.grey, size), look.shading, rendering.pen)
     ink = lines
     if rendering.white is not None and lines.size > 4:  # OpenCV would take a smaller array for a scalar
         cover, gain = blacks(look.fill), max(1, 2.2 * zoom)

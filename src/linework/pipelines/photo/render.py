@@ -7,14 +7,16 @@ import cv2
 import numpy as np
 
 from linework.imaging.strokes.rasterising import rasterise
-from linework.imaging.toning import grained
-from linework.pipelines.look import Look, look_for, pen_pixels
+from linework.imaging.texture import grained
+from linework.imaging.weighting import pressed, weights_at
+from linework.pipelines.look import Look, look_for, pen_pixels, unblurred
 from linework.pipelines.photo.closeups import CloseUp
-from linework.pipelines.photo.selecting import choose
+from linework.pipelines.photo.selecting import Chosen, choose
 from linework.pipelines.photo.trace import Strokes
 from linework.pipelines.stages import Setup
 
 _THINNEST, _SEALING = 0.35, 1.05  # in pixels: the least width of any stroke, and of one that must stop a bucket fill
+_OUTLINED_FACE = 125  # in pen widths; a smaller face has no room to outline its eyes
 _SHORTEST_WHITE = 30  # the points of a stroke that is drawn in white inside a solid black
 
 
@@ -47,32 +49,36 @@ def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> n
     return page
 
 
-def _accented(setup: Setup, strokes: Strokes, look: Look) -> list[CloseUp]:
+def _accented(setup: Setup, strokes: Strokes, look: Look, pen: float) -> list[CloseUp]:
     """A reference with one even pen and no blacks only outlines a person's features. Any other fills the darkest."""
-    has_blacks = fmean(each.measures.solids for each in setup.style.references) > 0.004
-    fills = setup.style.scales_with_size or look.swell > 0.4 or has_blacks
     return [
         each
         for each in strokes.analysis.close_ups
-        if (fills or not each.is_person)
+        if (look.fills_accents or not each.is_person or each.size < _OUTLINED_FACE * pen)
         and (not setup.controls.subject_only or strokes.segments.holds(each.window.middle * strokes.analysis.zoom))
     ]
+
+
+def _weights(setup: Setup, look: Look, chosen: Chosen) -> np.ndarray:
+    """Each stroke gets the weight that a reference's strokes have at its rank."""
+    weights = chosen.weight
+    if not setup.style.scales_with_size:
+        # The top ranks lie close together, and would make the outline lumpy.
+        ranks = np.minimum(np.searchsorted(np.sort(weights), weights) / max(len(weights), 1), 0.88)
+        return chosen.paths.diffuse(weights_at(ranks, look.weights), 40)
+    # A built-in pen is that of a plain contour, since it was made for drawings that have no texture.
+    usual = max(1, np.median(weights)) if len(weights) else 1
+    return np.minimum((weights / usual) ** np.interp(look.swell, (0.25, 0.55, 1), (0.6, 1, 1.15)), 2.2)
 
 
 def render(setup: Setup, strokes: Strokes) -> Rendering:
     analysis, working = strokes.analysis, strokes.analysis.grey.shape
     look = look_for(setup.style, setup.controls, analysis.shape)
     pen = pen_pixels(setup.style, setup.controls, analysis.shape)
-    accented = _accented(setup, strokes, look)
+    accented = _accented(setup, strokes, look, pen)
     chosen = choose(setup, strokes, pen * analysis.zoom, _accents(accented, analysis.zoom, working))
 
-    # The median stroke gets a reference's width, and the others spread around it as far as the reference's do. A
-    # built-in pen is that of a plain contour, since it was made for drawings that have no texture.
-    usual = np.median(chosen.weight) if len(chosen.weight) else 1
-    usual = max(1, usual) if setup.style.scales_with_size else max(0.7, usual)
-    evenest = 0.6 if setup.style.scales_with_size else 0.3
-    weight = (chosen.weight / usual) ** np.interp(look.swell, (0.25, 0.55, 1), (evenest, 1, 1.15))
-    weight = np.minimum(weight, 2.2) * chosen.pen_share
+    weight = _weights(setup, look, chosen) * chosen.pen_share
     zoom = min(1, 2 * look.zoom)  # the thinnest strokes are half the pen, and must survive enlarging too
     shape = setup.controls.layout(analysis.shape).drawn
     page = tuple(max(1, round(side * zoom)) for side in analysis.shape[:2])
@@ -80,10 +86,10 @@ def render(setup: Setup, strokes: Strokes) -> Rendering:
         zoom, page = setup.controls.zoom(analysis.shape), shape
     pen *= zoom
     least = np.where(np.arange(len(weight)) < chosen.contour_points, _SEALING, _THINNEST)
-    widths = np.maximum(weight * pen, np.minimum(least, pen))
-    # A pale pen is darker where it presses, and a black one is black throughout.
+    nib = unblurred(pen)
+    widths = np.maximum(weight * nib, np.minimum(least, pen))
     tone = fmean(each.measures.tone for each in setup.style.references)
-    darkness = (tone * weight ** (1.6 * (1 - tone))).clip(0, 1)
+    darkness = pressed(weight, min(1, tone * pen / nib))
     paths = chosen.paths.scaled(complex(page[1] / working[1], page[0] / working[0]))
     accents = cv2.convertScaleAbs(_accents(accented, zoom, page), alpha=tone**0.4)
     ink, white = grained(cv2.max(rasterise(paths, widths, darkness, page), accents), look.grain), None

@@ -11,8 +11,10 @@ from linework.imaging.strokes.paths import Paths, nearest_pixels
 from linework.pipelines.photo.trace import Lines, Strokes
 from linework.pipelines.stages import Setup
 
-_OWN_RANKS = (-0.35, 0.65)  # how far a reference's density may move the rank up to which strokes are drawn
-_MOST_DENSITY = 75  # see `Reference.density`; a busier drawing would be hard to read
+# The rank up to which strokes are drawn, however sparse the reference. A lone figure is sparse only for its bare page.
+_LEAST, _LEAST_FOR_FIGURE = -0.35, 0.16
+_OVERSHOOT = 1.25  # the drawn length against the estimate below, where few strokes are dropped for lack of room
+_MOST_DENSITY = 85  # see `Reference.density`; a busier drawing would be hard to read
 _FACE_PENS = (55, 95)  # an animal's or a person's face that is fewer pen widths across gets a finer pen
 
 
@@ -38,10 +40,13 @@ def _last_rank(setup: Setup, strokes: Strokes, pen: float) -> float:
         return float(ranks[int(np.clip(points, 0, len(ranks) - 1))])
 
     if setup.style.scales_with_size:  # a built-in style is a pen, and says nothing of how much to draw
-        own = float(np.clip(rank_for(_MOST_DENSITY), own - 0.25, own))
+        own = float(np.clip(rank_for(_MOST_DENSITY), own - 0.2, 1.16 * own))
     else:
-        matched = rank_for(geometric_mean(each.density for each in setup.style.references))
-        own = float(np.clip(matched, _OWN_RANKS[0], min(_OWN_RANKS[1], own + 0.15)))
+        density = geometric_mean(each.density for each in setup.style.references)
+        # A plain photo gets fewer strokes than a sparse reference has, and not its background and its specks.
+        most = own + float(np.interp(density, (25, 50), (-0.1, 0.15)))
+        least = _LEAST_FOR_FIGURE if any(each.is_detailed_figure for each in setup.style.references) else _LEAST
+        own = float(np.clip(rank_for(density / _OVERSHOOT), least, most))
     return float(np.interp(setup.controls.detail, (0, 0.5, 1), (min(0, own - 0.15), own, 1)))
 
 

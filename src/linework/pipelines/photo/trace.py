@@ -14,7 +14,7 @@ from linework.pipelines.photo.closeups import CloseUp
 from linework.pipelines.photo.segments import Segments, segment
 
 # Each pair is a measure of a stroke, and the rank that it earns. Ranks below 0 matter only to a sparse reference.
-_CONTOUR_RANKS = ((28, 48, 52, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
+_CONTOUR_RANKS = ((28, 45, 48, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
 _DETAIL_RANKS = ((0.45, 0.85, 1.8, 3, 6), (1, 0.5, 0.22, 0, -0.1))  # by its depth, length and place
 _FACE_RANKS = ((38, 80, 125, 190), (1, 0.5, 0, -0.5))  # by its probability
 _PORTRAIT = (0.04, 0.14)  # the share of the photo that is face, from a scene's to a close portrait's
@@ -59,8 +59,8 @@ def _postponed(rank: np.ndarray, share: np.ndarray) -> np.ndarray:
     return rank + share * (0.48 - np.minimum(rank, 0.48))
 
 
-def _borders(analysis: Analysis, levels: np.ndarray) -> tuple[Paths, np.ndarray]:
-    """The borders between regions as smooth or ruled paths that meet, and each point's level."""
+def _borders(analysis: Analysis, levels: np.ndarray) -> tuple[Paths, Paths, np.ndarray]:
+    """The borders between regions: as found, as smooth or ruled paths that meet, and each point's level."""
     paths, junction = branches(thin(np.pad(levels >= _CONTOUR_RANKS[0][0], _MARGIN, "edge"), 2))
     paths = paths.scaled(1 + 1j, -_MARGIN * (1 + 1j))
     # A branch has one level, which is read away from its ends, where it touches others.
@@ -79,8 +79,11 @@ def _borders(analysis: Analysis, levels: np.ndarray) -> tuple[Paths, np.ndarray]
     freedom = np.where(chains.spread(is_built), 0.3 * freedom, freedom + chains.sample(analysis.hair) / 255).clip(0, 1)
     is_profile = (chains.sample(_grown(analysis.face, 7)) > 150) & (chains.sample(analysis.hair) < 40)
     freedom *= np.where(is_profile, 0.15, 1)
-    chains = straightened(chains.smoothed(45, freedom), is_built)
-    return rejoined(chains, junction), level
+    # In a close portrait every tuft and crease is large, and an artist sweeps past them.
+    in_hair = chains.diffuse(chains.sample(_grown(analysis.hair, 17)) / 255, 12)
+    sweep = np.where(is_profile, 0.1, np.maximum(in_hair, 0.25)) * (1 - _backdrop(analysis, 0))
+    smooth = chains.smoothed(45, freedom).smoothed(round(200 * sweep.max(initial=0)), sweep)
+    return chains, rejoined(straightened(smooth, is_built), junction), level
 
 
 def _is_rung(paths: Paths, analysis: Analysis) -> np.ndarray:
@@ -98,12 +101,13 @@ def _is_rung(paths: Paths, analysis: Analysis) -> np.ndarray:
 
 def _contours(analysis: Analysis, segments: Segments) -> Lines:
     outline = segments.outline()
-    paths, level = _borders(analysis, cv2.max(segments.levels, outline))
+    paths, drawn, level = _borders(analysis, cv2.max(segments.levels, outline))
     in_subject, on_outline = paths.sample(_grown(segments.subject, 5)) > 0, paths.sample(_grown(outline, 3)) > 0
     clarity = paths.sample(analysis.contours)
     importance = np.where(in_subject, 1, _backdrop(analysis, 0.55))
     rank = np.interp(level * importance, *_CONTOUR_RANKS)
     rank = _postponed(rank, ~in_subject * (1 - _backdrop(analysis, 0)))
+    rank -= 0.2 * (in_subject & (rank < 0))  # the sparsest drawing keeps the subject's parts
     # A short gap in a contour is closed, but a long stretch that nothing in the photo supports is left open.
     is_invented = paths.diffuse(clarity, 120) < 17
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((13, 13), np.uint8))) > 150  # which its close-up draws
@@ -114,7 +118,7 @@ def _contours(analysis: Analysis, segments: Segments) -> Lines:
     weight = np.minimum(weight, np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.4, 3))
     # The pen presses harder where the photo has a shadow or a dark line beside the contour.
     weight *= np.interp(paths.sample(_grown(analysis.valleys, 5)), (20, 200), (0.87, 1.25))
-    return Lines(paths, rank, paths.diffuse(weight, 24), in_subject)
+    return Lines(drawn, rank, paths.diffuse(weight, 24), in_subject)
 
 
 def _ridges(strength: np.ndarray, least: int) -> Paths:
@@ -144,7 +148,7 @@ def _details(analysis: Analysis, segments: Segments) -> Lines:
     rank = _postponed(rank, np.maximum(paths.spread(delay), ~in_subject[index] * (1 - _backdrop(analysis, 0))))
     paths, ranked = paths.cut(rank <= 1)
     paths, weight = (
-        paths.smoothed(20, 0.35 + paths.sample(analysis.hair) / 400),
+        paths.smoothed(60, 0.12 + paths.sample(analysis.hair) / 290),
         np.interp(depth[index[ranked]], (0.36, 1.5, 4), (0.25, 0.62, 1.35)),
     )
     return Lines(straightened(paths, _is_built(paths, analysis)), rank[ranked], weight, in_subject[index[ranked]])

@@ -1,27 +1,30 @@
-"""Runs the renderer, and matches its strokes to the style's width, grain and tone."""
+"""Gives each stroke the width of its rank, and runs the renderer."""
 
 from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
-from linework.imaging.measuring import sampled
-from linework.imaging.texture import paper_texture
-from linework.imaging.toning import grained, toned, unclotted
+from linework.imaging.texture import grained, paper_texture
+from linework.imaging.thinning import thin
+from linework.imaging.weighting import weights_at
 from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import Rendering
-from linework.pipelines.reference.swatch import swatcher
-from linework.pipelines.reference.trace import Strokes
+from linework.pipelines.reference.trace import Strokes, cleared
 from linework.pipelines.stages import Setup
-from linework.runtime.inputs import THINNEST, conditioning
+from linework.runtime.inputs import conditioning, even_conditioning, width_levels
 from linework.runtime.model import Model, pixel_shuffle
 from linework.runtime.tiling import GRID, tiled
 from linework.style.reference import Reference
 
 _HALO = 32  # the renderer's receptive radius, rounded up to the grid
-_FAINTEST_INK = 14
-_TRIES, _WIDTH_SLACK = 2, 0.12
-_FINEST_MEASURED = 1.3  # no line on a pixel grid measures less
+_FAINTEST_INK, _OWN_SHARE = 14, 0.55
+_SEALED = 140  # a hairline between two rows of pixels is half black in both, and would let a bucket fill through
+_OWN_CONTRAST, _HEAVIEST_OWN = 1.3, 2.6  # the detector evens out own ink, and the first undoes that
+# Log ratios of widths, for a firm reference and a loose one, which measures less surely. Own ink measures a little
+# narrower than the artist's.
+_OWN_BIAS, _SLACK = (0.04, 0.12), (0.12, 0.23)
+_MOST_COVER, _NEVER_BLOTS = 0.4, 2.2  # a stroke's width as a share of the spacing, and in pixels
 _CODES: WeakKeyDictionary[Reference, dict[tuple[Model, int], np.ndarray]] = WeakKeyDictionary()
 
 
@@ -34,46 +37,57 @@ def _code(setup: Setup, reference: Reference, width: float) -> np.ndarray:
     return codes[key]
 
 
-def _drawn(
-    setup: Setup, centre_lines: np.ndarray, own_ink: np.ndarray, settings: np.ndarray, width: float
-) -> np.ndarray:
-    code = np.mean([_code(setup, each, width) for each in setup.style.references], axis=0)
+def _widths(strokes: Strokes, look: Look, fidelity: float) -> np.ndarray:
+    """The centre lines, each as strong as its stroke is to be wide."""
+    levels = cv2.LUT(strokes.ranks, width_levels(look.width * weights_at(np.linspace(0, 1, 256), look.weights)))
+    # A broad pen goes finer where strokes crowd, or it would blot them.
+    room = np.maximum(_MOST_COVER * np.arange(256) / 4, max(_NEVER_BLOTS, min(look.weights[0], 0.6) * look.width))
+    levels = cv2.min(levels, cv2.LUT(strokes.spacing, width_levels(room)))
+    if (kept := min(1, fidelity + 1)) > 0:
+        own = width_levels(look.width * np.minimum(strokes.own_weights**_OWN_CONTRAST, _HEAVIEST_OWN))
+        levels = cv2.addWeighted(own, kept, levels, 1 - kept, 0)
+    return cv2.multiply(strokes.centre_lines, cv2.resize(levels, strokes.centre_lines.shape[::-1]), scale=1 / 255)
 
-    def renderer(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
-        planes = np.stack([*windows, paper_texture(top, left, windows[0].shape)])
-        if not planes[0].any():
-            return planes[:1]
-        return pixel_shuffle(setup.run("pen", planes=planes, nib=settings, code=code))
 
-    ink = tiled(renderer, [centre_lines, own_ink], setup.tile, _HALO)[0]
-    # Away from the centre lines the paper stays bare, whatever the network gives.
-    reach = cv2.compare(cv2.dilate(centre_lines, np.ones((2 * round(width + 2) + 1,) * 2, np.uint8)), 0, cv2.CMP_GT)
-    return cv2.threshold(ink, _FAINTEST_INK, 0, cv2.THRESH_TOZERO)[1] & reach
+def _fidelity(setup: Setup, strokes: Strokes, look: Look) -> float:
+    """No retracing can match a picture's own lines, so they are kept if they are about like the reference's."""
+    controls = setup.controls
+    if setup.style.scales_with_size or controls.line_px or controls.width != 1 or not (own := strokes.own_pen):
+        return -1
+    bias, slack = (float(np.interp(look.looseness, (0, 1), each)) for each in (_OWN_BIAS, _SLACK))
+    mismatch = max(abs(np.log(look.width / own.width) - bias), 0.7 * abs(np.log(look.tone / own.tone)))
+    return float(np.interp(mismatch, (slack, slack + 0.16), (look.looseness, -1)))
 
 
 def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
-    """The renderer is biased towards the picture's own lines, so its width is first calibrated on a swatch."""
-    maps, centre_lines, own = strokes.maps, strokes.centre_lines, strokes.own_lines
-    share = 0 if setup.controls.line_px else own.share(look)
+    maps, centre_lines = strokes.maps, strokes.centre_lines
+    code = np.mean([_code(setup, each, look.width) for each in setup.style.references], axis=0)
+    fidelity = _fidelity(setup, strokes, look)
+    if setup.style.model.descriptor.takes_widths:
+        third, nib = (
+            _widths(strokes, look, fidelity),
+            conditioning(look.width, look.tone, fidelity, strokes.own_mass),
+        )
+    else:
+        third = paper_texture(0, 0, centre_lines.shape)
+        nib = even_conditioning(look.width, look.tone, look.swell, strokes.own_mass)
 
-    def ink_with(width: float, share: float, centre_lines: np.ndarray, own_ink: np.ndarray) -> np.ndarray:
-        ink = _drawn(setup, centre_lines, own_ink, conditioning(width, look.tone, look.swell, own.weight), look.width)
-        return grained(own.kept(unclotted(ink, centre_lines, look.width), own_ink, share, look.looseness), look.grain)
+    def renderer(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
+        if not windows[0].any():
+            return windows[0][None]
+        return pixel_shuffle(setup.run("pen", planes=np.stack(windows), nib=nib, code=code))
 
-    swatches, asked = list(map(swatcher(centre_lines), (centre_lines, own.ink))), look.width
-    for _ in range(_TRIES):
-        ink = ink_with(tried := asked, share, *swatches)
-        if not (measures := sampled(ink)):
-            break
-        shortfall = np.log(max(look.width, _FINEST_MEASURED) / measures.width)
-        # The correction grows gradually, so that two nearly equal references draw nearly alike.
-        urgency = float(np.interp(abs(shortfall), (_WIDTH_SLACK, 1.5 * _WIDTH_SLACK), (0, 0.9)))
-        asked = float(np.clip(asked * np.exp(shortfall * urgency * (1 - share / 2)), THINNEST, 1.4 * look.width))
-        share *= 1 - urgency / 2
-        if asked == tried:
-            break
-    if swatches[0] is not centre_lines or asked != tried:
-        ink = ink_with(asked, share, centre_lines, own.ink)
-    if measures:
-        ink = toned(ink, measures.tone * measures.darkness, look.tone)
-    return Rendering(maps.picture, look, ink, centre_lines, maps.solids, maps.dark_areas)
+    ink = tiled(renderer, [centre_lines, maps.own_ink, third], setup.tile, _HALO)[0]
+    ink = cv2.threshold(ink, _FAINTEST_INK, 0, cv2.THRESH_TOZERO)[1]
+    if share := _OWN_SHARE * min(1, fidelity + 1):  # the renderer works at half size, and smooths their grain
+        ink = cv2.addWeighted(cleared(maps.own_ink), share, ink, 1 - share, 0)
+    if fidelity <= 0:  # without faint marks, the paper away from the strokes is bare
+        side = 2 * round(look.width * look.weights[-1] / 2 + 3) + 1
+        ink &= cv2.compare(cv2.dilate(centre_lines, np.ones((side, side), np.uint8)), 0, cv2.CMP_GT)
+    if fidelity < 0 and look.seals:
+        ink = cv2.max(ink, thin(centre_lines > 100, 2) * np.uint8(_SEALED))
+    if maps.accents is not None:
+        ink = cv2.max(ink, cv2.convertScaleAbs(maps.accents, alpha=look.tone**0.4))
+    return Rendering(
+        maps.picture, look, grained(ink, look.grain), centre_lines, maps.solids, fidelity, maps.accents, maps.dark_areas
+    )

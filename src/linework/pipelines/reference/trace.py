@@ -2,26 +2,48 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from linework.imaging.measuring import Measures, sampled
 from linework.imaging.ridges import centre_lines_for
-from linework.imaging.silhouette import with_outline_closed
+from linework.imaging.silhouette import with_leaks_stopped, with_outline_closed
+from linework.imaging.weighting import own_masses, stroke_ranks, stroke_spacing
 from linework.pipelines.reference.analyse import Maps
-from linework.pipelines.reference.own_lines import OwnLines
 
 _SPRITE_ZOOM = 2
+_OUTLINED = 140  # the mean probability along the centre lines, from which they are the picture's own
 
 
 @dataclass(frozen=True, eq=False)
 class Strokes:
     maps: Maps
     centre_lines: np.ndarray  # (H, W) uint8
-    own_lines: OwnLines
+    spacing: np.ndarray  # see `stroke_spacing`
+    ranks: np.ndarray  # see `stroke_ranks`
+    own_weights: np.ndarray  # the `own_masses`, as multiples of their median
+    own_mass: float  # that median
+    own_pen: Measures | None  # of the picture's own lines, if they are clear
+
+
+def cleared(own_ink: np.ndarray) -> np.ndarray:
+    """Without the haze that the detector leaves on bare paper, and with full black."""
+    return cv2.addWeighted(own_ink, 1.15, own_ink, 0, -23)
+
+
+def _own_pen(maps: Maps, centre_lines: np.ndarray) -> Measures | None:
+    if cv2.mean(maps.lines, cv2.compare(centre_lines, 200, cv2.CMP_GT))[0] < _OUTLINED:
+        return None
+    return sampled(cleared(maps.own_ink))
 
 
 def trace(maps: Maps) -> Strokes:
-    centre_lines = centre_lines_for(maps.picture.colour, maps.lines)
+    colour = maps.picture.colour
+    centre_lines = centre_lines_for(colour, maps.lines, maps.own_ink)
     # A sprite is enlarged so far that its edges blur, and the detector then finds only some of them.
-    if len(maps.picture.colour) >= _SPRITE_ZOOM * maps.picture.shape[0]:
-        centre_lines = with_outline_closed(centre_lines, maps.picture.colour)
-    return Strokes(maps, centre_lines, OwnLines.of(maps.own_ink, maps.lines, centre_lines))
+    if len(colour) >= _SPRITE_ZOOM * maps.picture.shape[0]:
+        centre_lines = with_outline_closed(centre_lines, colour)
+    centre_lines = with_leaks_stopped(centre_lines, colour)
+    spacing, (masses, median) = stroke_spacing(centre_lines), own_masses(maps.own_ink, centre_lines)
+    ranks = stroke_ranks(colour, masses, centre_lines, spacing)
+    return Strokes(maps, centre_lines, spacing, ranks, masses / median, median, _own_pen(maps, centre_lines))

@@ -7,46 +7,54 @@ import numpy as np
 from numpy.random import Generator
 from scipy.interpolate import RBFInterpolator
 
+from linework.imaging.components import hysteresis
+from linework.imaging.weighting import pressed
+from linework.runtime.inputs import WIDEST
 from linework.training.synthesis import paint
 from linework.training.synthesis import strokes as st
+
+_BROAD = (2.8, 3.4)  # the widths, in pixels, from which close strokes begin to be thinned and are fully so
 
 
 @dataclass(frozen=True)
 class PenStyle:
     width: float
-    follow: float = 0.0  # how far width follows the artist's own pressure; 1 keeps its proportions
     taper: float = 0.0  # the length over which a stroke thins to its end, in pixels
     tone: float = 1.0
-    fade: float = 0.0  # how far light pressure gives a lighter tone
-    grain: float = 0.0
     softness: float = 1.0
 
     @classmethod
     def random(cls, rng: Generator) -> "PenStyle":
-        width = paint.log_uniform(rng, 0.7, 3) if rng.random() < 0.6 else rng.uniform(2.5, 8)
-        dry = rng.random() < 0.3
+        dry = rng.random() < 0.35
         return cls(
-            width=width,
-            follow=0 if rng.random() < 0.3 else rng.uniform(0.3, 1.5),
-            taper=0 if rng.random() < 0.35 else rng.uniform(3, 14),
-            tone=rng.uniform(0.45, 1) if dry or rng.random() < 0.2 else 1,
-            fade=rng.uniform(0.2, 1) if dry or rng.random() < 0.2 else 0,
-            grain=rng.uniform(0.08, 0.4) if dry else 0,
-            softness=rng.uniform(1, 2) if dry else rng.uniform(0.9, 1.4),
+            width=paint.log_uniform(rng, 0.9, 3) if rng.random() < 0.62 else rng.uniform(2.5, 7.5),
+            taper=0 if rng.random() < 0.3 else rng.uniform(3, 14),
+            tone=rng.uniform(0.42, 1) if dry else 1,
+            softness=rng.uniform(1, 2) if dry else rng.uniform(0.9, 1.3),
         )
 
-    def ink(self, strokes: np.ndarray, paper_texture: np.ndarray) -> np.ndarray:
-        """Float32 ink of the size of the paper texture."""
-        if not len(strokes):
-            return np.zeros(paper_texture.shape, np.float32)
-        weight = strokes[:, st.WIDTH] * strokes[:, st.TONE]
-        pressure = (weight / max(float(np.median(weight)), 0.05)).clip(0.35, 2)
-        tip = 0.3 + 0.7 * np.minimum((strokes[:, st.TO_END] + 1) / (self.taper + 1), 1) ** 0.8
+    def ink(self, strokes: np.ndarray, weights: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Float32 ink. Each segment has a weight: its width times its darkness, as a multiple of the pen's."""
+        weights = weights * (0.3 + 0.7 * np.minimum((strokes[:, st.TO_END] + 1) / (self.taper + 1), 1) ** 0.8)
         strokes = strokes.copy()
-        strokes[:, st.WIDTH] = np.minimum(self.width * pressure**self.follow * tip, 10)
-        strokes[:, st.TONE] = np.minimum(self.tone * (pressure * tip) ** self.fade, 1)
-        ink = st.inked(strokes, paper_texture.shape, self.softness)
-        return (ink * (1 + (paper_texture.astype(np.float32) - 128) * (self.grain / 40))).clip(0, 1)
+        strokes[:, st.TONE] = pressed(weights, self.tone)
+        strokes[:, st.WIDTH] = np.minimum(self.width * weights * self.tone / strokes[:, st.TONE], WIDEST)
+        return st.inked(strokes, shape, self.softness)
+
+
+def unclotted(ink: np.ndarray, centre_lines: np.ndarray, width: float) -> np.ndarray:
+    """The uint8 ink of a broad pen, thinned where strokes run close so that paper shows between them."""
+    if not (strength := float(np.interp(width, _BROAD, (0, 1)))):
+        return ink
+    paper = cv2.compare(centre_lines, 150, cv2.CMP_LT)
+    away = cv2.GaussianBlur(cv2.distanceTransform(paper, cv2.DIST_L2, 3), (3, 3), 0)
+    # Beside a lone stroke the distance keeps growing; between two it peaks at half the gap.
+    room = cv2.dilate(away, np.ones((2 * round(0.6 * width) + 1,) * 2, np.uint8))
+    cover = cv2.addWeighted(room, 0.55 * 255, away, -255, 190, dtype=cv2.CV_8U)
+    # A short cut would only part a stroke's end from the line that it meets, and let a bucket fill leak.
+    cut = cv2.subtract(ink, cover)
+    long = hysteresis(cv2.compare(cut, 60, cv2.CMP_GT), cut, 255 * 0.35 * width**2)
+    return cv2.addWeighted(ink, 1, cut & cv2.dilate(long, None), -strength, 0)
 
 
 def self_reference(rng: Generator, ink: np.ndarray) -> np.ndarray:

@@ -26,6 +26,11 @@ class Scene:
     # (H, W, 9) uint8: red, green, blue, centre-line map, its rank, own ink, own solids, their rank, rank of dark areas
     layers: np.ndarray
 
+    @property
+    def lines(self) -> np.ndarray:
+        """The centre-line map."""
+        return self.layers[..., 3]
+
 
 def _framed(rng: Generator, sheet: Sheet, zoom: float, tilt: float = 12, wander: float = 1.0) -> Sheet:
     """A window on the sheet. Half the windows near its own scale keep its exact pixels."""

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from linework.imaging import ridges
+from linework.imaging.weighting import own_masses
 from linework.models.perceptual import Lpips
 from linework.models.renderer import ReferenceEncoder, Renderer
 from linework.runtime.inputs import conditioning
@@ -19,6 +20,11 @@ _REDUCTIONS = (1.8, 2.25, 3)  # LPIPS is taken at several scales, since one alon
 
 def _agree(found: np.ndarray, true: np.ndarray) -> bool:
     return bool(np.minimum(found, true).sum() > 0.5 * np.maximum(found, true).sum())
+
+
+def _ripple(miss: Tensor) -> Tensor:
+    """The error's two-pixel pattern, which the pixel shuffle invites and which shows as beads along a hairline."""
+    return sum((miss.diff(n=3, dim=axis).abs().mean() for axis in (2, 3)), miss.new_zeros(())) / 8
 
 
 class RendererTask(TrainingTask):
@@ -41,13 +47,13 @@ class RendererTask(TrainingTask):
         line_maps, _, own_inks = probabilities.detach().byte().cpu().numpy().swapaxes(0, 1)
         centre_line_maps, conditionings = [], []
         given = (batch[key].cpu().numpy() for key in ("centre_lines", "measures"))
-        for probability, own_ink, true, (width, tone, swell) in zip(line_maps, own_inks, *given, strict=True):
+        for probability, own_ink, true, (width, tone, fidelity) in zip(line_maps, own_inks, *given, strict=True):
             found = ridges.trace_ridges(np.ascontiguousarray(probability))
             centre_line_maps.append(found if _agree(found, true) else true)
-            conditionings.append(conditioning(width, tone, swell, ridges.own_weight(own_ink, centre_line_maps[-1])))
+            conditionings.append(conditioning(width, tone, fidelity, own_masses(own_ink, centre_line_maps[-1])[1]))
         centre_lines = torch.from_numpy(np.array(centre_line_maps)).to(logits.device)
         settings = torch.from_numpy(np.array(conditionings)).to(logits.device)
-        planes = torch.stack([centre_lines, probabilities[:, 2], batch["paper_texture"]], dim=1)
+        planes = torch.stack([centre_lines, probabilities[:, 2], centre_lines * (batch["widths"] / 255)], dim=1)
         planes = planes.contiguous(memory_format=torch.channels_last)
         return self.renderer(planes, settings[..., None, None], self.encoder(batch["reference"][:, None])).float()
 
@@ -61,10 +67,11 @@ class RendererTask(TrainingTask):
         losses = {
             "pixel": (functional.smooth_l1_loss(ink, target, reduction="none", beta=0.1) / amount).mean(),
             "weight": (functional.avg_pool2d(miss, 8, 4).abs() / amount).mean(),
+            "ripple": 0.6 * _ripple(miss / amount),
         }
         if self._lpips:
-            side = max(32, round(raw.shape[-1] / _REDUCTIONS[int(batch["paper_texture"][0, 0, 0]) % len(_REDUCTIONS)]))
-            few = (each[: -(-len(each) * 5 // 8)].clamp(0, 1) for each in (raw, target))
+            side = max(32, round(raw.shape[-1] / _REDUCTIONS[int(batch["picture"][0, 0, 0, 0]) % len(_REDUCTIONS)]))
+            few = (each[: -(-len(each) * 3 // 8)].clamp(0, 1) for each in (raw, target))
             pages = (1 - functional.interpolate(each, side, mode="bicubic", antialias=True).clamp(0, 1) for each in few)
             losses["lpips"] = 6 * self._lpips(*pages).mean()
         return losses
