@@ -159,3 +159,10 @@ def test_hatching_and_spotted_blacks_go_into_a_fold():
     fold = np.s_[200:280, 233:237]
     assert plain[fold].mean() < 0.1 and 0.12 < hatched[fold].mean() < 0.8 < spotted[fold].mean()
     assert not spotted[:, :180].any()
+
+
+def test_a_pen_without_blacks_still_fills_a_small_dot():
+    picture = np.array(scene(480))
+    cv2.circle(picture, (150, 150), 12, (10, 10, 12), -1, cv2.LINE_AA)
+    usual, bare = (linework.extract(picture, fill=fill) for fill in (0.5, 0))
+    assert usual[145:155, 145:155].max() < 20 and bare[147:153, 147:153].min() == 255 and not patch(usual).any()

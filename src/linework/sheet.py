@@ -111,7 +111,7 @@ class Sheet:
     def _traceable(self) -> tuple[np.ndarray, np.ndarray]:
         """Lines and solids at the marks' size. A solid takes in its outline, so that no paper shows between."""
         lines, solids = _split(self.marks, self._unfilled())
-        return lines, cv2.max(solids, lines) & cv2.compare(solids, 0, cv2.CMP_GT)
+        return lines, np.maximum(solids, lines) * (solids > 0)
 
     def _crisp(self, ink: np.ndarray) -> np.ndarray:
         return cv2.compare(ink, cutting_level(ink), cv2.CMP_GT) if self.controls.bilevel else ink

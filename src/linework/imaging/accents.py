@@ -4,11 +4,13 @@ import cv2
 import numpy as np
 
 from linework.imaging.filling import cover_of, warmth
+from linework.imaging.resizing import size_of
 from linework.imaging.strokes.valleys import blurred
 
 _LIKELY, _SURE_IRIS, _SURE_LASH = 70, 235, 170  # probabilities, out of 255
 _PARTNER = 3  # how far one eye may lie from the other, in its own widths
 _LEAST_SKIN = 90  # out of 255, below an eye
+_LARGEST_DOT = 0.09  # of the picture's size
 _LEAST_IRIS = 5.5  # across, in pixels; the lines alone fill a smaller one
 _SAMPLES = 60  # an eye is worked on at about this many pixels across, or more
 
@@ -68,3 +70,15 @@ def eye_accents(colour: np.ndarray, lashes: np.ndarray, irises: np.ndarray, fill
         shapes = _lash(smooth, masks[0], 0.4 if filled else 0.28), _iris(smooth, masks[1], 0.54 if filled else 0.2)
         accents[top:bottom, left:right] |= cover_of(np.maximum(*shapes).astype(np.float32), grey.shape)
     return accents
+
+
+def black_dots(solids: np.ndarray) -> np.ndarray:
+    """Uint8 coverage of the small, round shapes in a probability map of solid blacks, such as a cartoon's pupils."""
+    sure, dots = cv2.compare(solids, 150, cv2.CMP_GT), np.zeros_like(solids)
+    for outline in cv2.findContours(sure, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        is_round = cv2.contourArea(outline) > 0.5 * width * height and max(width, height) < 3 * min(width, height)
+        if is_round and 5 < max(width, height) < _LARGEST_DOT * size_of(solids.shape):
+            box = np.s_[max(0, y - 3) : y + height + 3, max(0, x - 3) : x + width + 3]
+            dots[box] |= cover_of(blurred(cv2.dilate(solids[box], None), 0.8) - 128, dots[box].shape)
+    return dots

@@ -33,6 +33,7 @@ class Look:
     looseness: float  # how far the picture's own faint marks come through
     shading: Shading | None
     seals: bool  # whether it is a firm black pen, whose lines should stop a bucket fill
+    fills_dots: bool  # a built-in pen that has no solid blacks still fills a pupil
     fills_accents: bool  # such as irises and brows; one even pen with no blacks only outlines them
     detail: float  # the detector's two controls
     fill: float
@@ -90,7 +91,8 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
         looseness=looseness * min(1, (controls.detail / 0.5) ** 2),
         shading=next((each.shading for each in style.references if each.shading), None) if controls.fill else None,
         seals=looseness < 0.3 and width * tone > 0.9 and darkness > 0.8,
-        fills_accents=style.scales_with_size or solids > _SOLIDS[0] or heaviest > _ACCENTED,
+        fills_dots=style.scales_with_size and not own_fill and 0 < controls.fill <= 0.5,
+        fills_accents=controls.fill > 0 and (style.scales_with_size or solids > _SOLIDS[0] or heaviest > _ACCENTED),
         detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),
         fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
     )

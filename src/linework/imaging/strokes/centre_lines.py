@@ -39,7 +39,7 @@ class CentreLines:
 
 def is_soft(ink: np.ndarray) -> bool:
     """Whether some of the uint8 ink is grain or soft tone, which flat black cannot show."""
-    faint = ink & cv2.compare(cv2.dilate(ink, np.ones((3, 3), np.uint8)), _FIRM, cv2.CMP_LT)
+    faint = ink * (cv2.dilate(ink, np.ones((3, 3), np.uint8)) < _FIRM)
     return bool(cv2.sumElems(faint)[0] > _MOST_FAINT * cv2.sumElems(ink)[0])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from linework.imaging.accents import eye_accents
+from linework.imaging.accents import black_dots, eye_accents
 from linework.imaging.lettering import lettering
 from linework.imaging.resizing import detection_zoom, resized, restored
 from linework.imaging.ridges import enlarged
@@ -16,6 +16,7 @@ from linework.pipelines.stages import LINES, PLANE, History, Setup
 from linework.runtime.inputs import EYE_FINDER_CELLS
 from linework.runtime.photo_inputs import on_grid
 
+_DOT_FILL = 0.4  # at which the detector finds what is black in the picture, for a style that fills only dots
 _LEAST_SIDE = 10  # OpenCV 4 takes an array of very few pixels for a scalar
 
 
@@ -48,10 +49,12 @@ def analyse(setup: Setup, colour: np.ndarray, zoom: float, history: History | No
 
 def condition(setup: Setup, analysis: Analysis, look: Look) -> Maps:
     picture, detection = analysis.picture, analysis.detection
-    lines, solids, own_ink = probability_maps(setup, detection, look.detail, look.fill)
+    lines, solids, own_ink = probability_maps(setup, detection, look.detail, look.fill or _DOT_FILL)
     dark = probability_maps(setup, detection, look.detail, 1)[1] if look.shading else None
     eyes = analysis.eyes
     accents = None if eyes is None else eye_accents(picture.colour, eyes[0], eyes[1], look.fills_accents)
+    if accents is not None and look.fills_dots:
+        accents |= black_dots(cv2.resize(solids, accents.shape[::-1]))
     if detection.colour is picture.colour:
         return Maps(picture, lines, solids, own_ink, accents, dark)
     size = (picture.colour.shape[1], picture.colour.shape[0])

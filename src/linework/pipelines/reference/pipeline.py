@@ -18,12 +18,8 @@ class ReferencePipeline(Setup):
 
     def cache_keys(self, shape: tuple[int, ...]) -> tuple[Hashable, Hashable]:
         look = self._look(shape)
-        return (self.style.model, self.tile, look.zoom), (
-            look.detail,
-            look.fill,
-            bool(look.shading),
-            look.fills_accents,
-        )
+        maps = look.detail, look.fill, bool(look.shading), look.fills_accents, look.fills_dots
+        return (self.style.model, self.tile, look.zoom), maps
 
     def analyse(self, colour: np.ndarray, history: History | None = None) -> Analysis:
         return analyse(self, colour, self._look(colour.shape).zoom, history)

@@ -23,7 +23,8 @@ _SEALED = 140  # a hairline between two rows of pixels is half black in both, an
 _OWN_CONTRAST, _HEAVIEST_OWN = 1.3, 2.6  # the detector evens out own ink, and the first undoes that
 # Log ratios of widths, for a firm reference and a loose one, which measures less surely. Own ink measures a little
 # narrower than the artist's.
-_OWN_BIAS, _SLACK = (0.04, 0.12), (0.12, 0.23)
+_OWN_BIAS, _SLACK = (0.05, 0.12), (0.14, 0.23)
+_MOST_MISMATCH = 0.45
 _MOST_COVER, _NEVER_BLOTS = 0.4, 2.2  # a stroke's width as a share of the spacing, and in pixels
 _CODES: WeakKeyDictionary[Reference, dict[tuple[Model, int], np.ndarray]] = WeakKeyDictionary()
 
@@ -56,7 +57,7 @@ def _fidelity(setup: Setup, strokes: Strokes, look: Look) -> float:
         return -1
     bias, slack = (float(np.interp(look.looseness, (0, 1), each)) for each in (_OWN_BIAS, _SLACK))
     mismatch = max(abs(np.log(look.width / own.width) - bias), 0.7 * abs(np.log(look.tone / own.tone)))
-    return float(np.interp(mismatch, (slack, slack + 0.16), (look.looseness, -1)))
+    return float(np.interp(mismatch, (slack, _MOST_MISMATCH), (look.looseness, -1)))
 
 
 def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
@@ -64,10 +65,8 @@ def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
     code = np.mean([_code(setup, each, look.width) for each in setup.style.references], axis=0)
     fidelity = _fidelity(setup, strokes, look)
     if setup.style.model.descriptor.takes_widths:
-        third, nib = (
-            _widths(strokes, look, fidelity),
-            conditioning(look.width, look.tone, fidelity, strokes.own_mass),
-        )
+        third = _widths(strokes, look, fidelity)
+        nib = conditioning(look.width, look.tone, fidelity, strokes.own_mass)
     else:
         third = paper_texture(0, 0, centre_lines.shape)
         nib = even_conditioning(look.width, look.tone, look.swell, strokes.own_mass)
