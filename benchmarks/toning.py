@@ -10,8 +10,8 @@ import numpy as np
 from linework import Extractor
 from linework.controls import Controls
 from linework.evaluation.metrics import line_f1, page
-from linework.imaging.descreening import descreened
 from linework.imaging.resizing import resized
+from linework.imaging.tones.descreening import descreened
 from linework.io.reading import read
 from linework.pipelines.flats import flats
 from linework.pipelines.tones import tone_layers

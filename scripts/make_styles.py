@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from linework import Style
+from linework.imaging.inking.weighting import weights_at
 from linework.imaging.texture import grained
-from linework.imaging.weighting import weights_at
 from linework.style.reference import Reference
 from linework.style.style import BUILT_IN_FOLDER
 from linework.training.synthesis import strokes as st

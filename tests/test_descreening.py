@@ -8,8 +8,8 @@ from pictures import shaded_sketch
 from screened import grey_page, printed, rgb
 
 from linework.evaluation.metrics import line_f1, page
-from linework.imaging.descreening import descreened, has_screentone
-from linework.imaging.lattices import find_screens
+from linework.imaging.tones.descreening import descreened, has_screentone
+from linework.imaging.tones.lattices import find_screens
 from linework.style.reference import Reference
 
 PITCHES, ANGLES = st.floats(4, 14), st.floats(0, 90)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pictures import agreement, pair, sketch
 
 from linework.imaging import orientation
-from linework.imaging.firming import even_pen, firmed
+from linework.imaging.lines.firming import even_pen, firmed
 
 PEN = {"pen_width": 1.0, "pen_darkness": 0.9}
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linework.imaging import ridges
-from linework.imaging.filling import filled, solids
+from linework.imaging.inking.filling import filled, solids
+from linework.imaging.lines import ridges
 from linework.imaging.resizing import restored, working_zoom
 from linework.imaging.texture import paper_texture
 from linework.runtime.inputs import THICKEST

@@ -12,7 +12,7 @@ from skimage import data
 
 import linework
 from linework.controls import Controls
-from linework.imaging.screens import screen
+from linework.imaging.tones.screens import screen
 from linework.io.stamp import is_sealed
 from linework.page import PAPERS
 

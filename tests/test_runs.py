@@ -77,7 +77,12 @@ def test_what_cannot_be_written_is_not_drawn(command, monkeypatch, out, cause):
 def test_the_digest_follows_the_drawing_code_and_every_weight(tmp_path):
     shutil.copytree(Path(linework.__file__).parent, tmp_path, dirs_exist_ok=True)
     digests = [code_digest.__wrapped__(tmp_path)]
-    for name in ("frontends/comfyui.py", "imaging/ridges.py", "runtime/weights/pen.onnx", "runtime/weights/new/a.bin"):
+    for name in (
+        "frontends/comfyui.py",
+        "imaging/lines/ridges.py",
+        "runtime/weights/pen.onnx",
+        "runtime/weights/new/a.bin",
+    ):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         with (tmp_path / name).open("ab") as file:
             file.write(b"#")

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from linework.imaging.lines.thinning import thin
 from linework.imaging.strokes.following import branches, chained, rejoined
 from linework.imaging.strokes.paths import Paths, nearest_pixels
 from linework.imaging.strokes.rasterising import rasterise
 from linework.imaging.strokes.regions import basins_of, border_levels, crests, flood
 from linework.imaging.strokes.straightening import straightened
-from linework.imaging.thinning import thin
 
 seeds = st.integers(0, 10_000)
 

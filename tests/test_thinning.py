@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement
 
-from linework.imaging.thinning import redrawn
+from linework.imaging.lines.thinning import redrawn
 
 
 def pieces(mask, connectivity=8):

@@ -8,7 +8,7 @@ from screened import grey_page, rgb
 
 from linework import Extractor
 from linework.controls import Controls
-from linework.imaging.screens import screen
+from linework.imaging.tones.screens import screen
 from linework.pipelines.flats import flats
 from linework.pipelines.tones import tone_layers
 

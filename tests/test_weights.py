@@ -9,10 +9,10 @@ from pictures import ink_of, patch, scene, shaded_sketch, sketch
 from PIL import Image
 
 import linework
-from linework.imaging.silhouette import with_leaks_stopped
+from linework.imaging.inking.weighting import own_masses, stroke_ranks, stroke_spacing
+from linework.imaging.lines.silhouette import with_leaks_stopped
+from linework.imaging.lines.thinning import bridged
 from linework.imaging.softness import enlargement
-from linework.imaging.thinning import bridged
-from linework.imaging.weighting import own_masses, stroke_ranks, stroke_spacing
 from linework.style.reference import Reference
 
 INK = (25, 20, 30)

@@ -12,8 +12,8 @@ from PIL import Image
 
 from linework.controls import Background, Controls, Kind, PresetName, Tones, preset_named
 from linework.drawing import Drawing
-from linework.imaging.descreening import has_screentone
 from linework.imaging.resizing import fitted_to
+from linework.imaging.tones.descreening import has_screentone
 from linework.io.reading import Picture, Source, read
 from linework.page import Dpi
 from linework.pipelines.cache import ImageCache

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from linework.controls import Controls, Svg
-from linework.imaging.filling import hollowed
-from linework.imaging.redrawing import redrawn, redrawn_shapes
+from linework.imaging.inking.filling import hollowed
+from linework.imaging.lines.redrawing import redrawn, redrawn_shapes
 from linework.imaging.resizing import WorkingInk, fitted_to
-from linework.imaging.screens import screen
 from linework.imaging.strokes.centre_lines import is_soft
 from linework.imaging.strokes.outlines import cutting_level
+from linework.imaging.tones.screens import screen
 from linework.io.layered.layer import Layer, flat
 from linework.io.picture import Picture
 from linework.io.vectors import tracing

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from linework.errors import LineworkError
-from linework.imaging.descreening import descreened
-from linework.imaging.silhouette import with_light_edges_darkened
+from linework.imaging.lines.silhouette import with_light_edges_darkened
+from linework.imaging.tones.descreening import descreened
 from linework.page import MAX_MEGAPIXELS, TOO_LARGE, Dpi
 
 SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from linework.imaging.firming import firmed
+from linework.imaging.lines.firming import firmed
 from linework.imaging.resizing import most_zoom, pen_scale, resized, restored, size_of
 from linework.pipelines.detection import detect, probability_maps
 from linework.pipelines.retouching import retouched

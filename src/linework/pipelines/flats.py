@@ -5,10 +5,10 @@ from itertools import product
 import cv2
 import numpy as np
 
-from linework.imaging.descreening import descreened
-from linework.imaging.enclosing import enclosed_areas
 from linework.imaging.resizing import resized
 from linework.imaging.strokes.regions import flood
+from linework.imaging.tones.descreening import descreened
+from linework.imaging.tones.enclosing import enclosed_areas
 from linework.runtime.tiling import tiled
 
 _WORKING_SIZE = 1200  # the square root of the area

@@ -6,8 +6,8 @@ from statistics import fmean, geometric_mean
 import numpy as np
 
 from linework.controls import Controls
+from linework.imaging.inking.shading import Shading
 from linework.imaging.resizing import size_of, working_zoom
-from linework.imaging.shading import Shading
 from linework.runtime.inputs import THINNEST
 from linework.style.style import Style
 

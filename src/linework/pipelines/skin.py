@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc
-from linework.imaging.enclosing import enclosed_areas
 from linework.imaging.strokes.regions import flood, region_means
+from linework.imaging.tones.enclosing import enclosed_areas
 from linework.pipelines.photo.segments import CLOSED
 from linework.pipelines.photo.trace import Strokes
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from linework.controls import Controls
 from linework.imaging.components import disc
-from linework.imaging.posterising import (
+from linework.imaging.resizing import resized
+from linework.imaging.strokes.regions import region_means
+from linework.imaging.tones.posterising import (
     Guides,
     clearest_threshold,
     otsu_thresholds,
@@ -15,8 +17,6 @@ from linework.imaging.posterising import (
     posterised,
     surface_edges,
 )
-from linework.imaging.resizing import resized
-from linework.imaging.strokes.regions import region_means
 from linework.pipelines.photo.trace import Strokes
 from linework.pipelines.skin import skin_of, with_even_painted_skin, with_even_skin
 

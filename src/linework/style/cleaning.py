@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from linework.errors import LineworkError
-from linework.imaging.descreening import descreened
+from linework.imaging.tones.descreening import descreened
 from linework.io.reading import Picture
 
 _THUMBNAIL_SIDE = 384  # the side of the copy on which paper and colour are judged

@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from linework.errors import LineworkError
-from linework.imaging.descreening import lines_of
+from linework.imaging.inking.shading import Shading, shading_of
+from linework.imaging.lines.thinning import loose_ends, thin
 from linework.imaging.measuring import Measures, looseness, measure, roughness
 from linework.imaging.resizing import pen_scale, resized, restored, size_of
-from linework.imaging.shading import Shading, shading_of
 from linework.imaging.softness import at_first_size
-from linework.imaging.thinning import loose_ends, thin
+from linework.imaging.tones.descreening import lines_of
 from linework.io.reading import Source, name_of, read
 from linework.style.cleaning import clean
 

@@ -10,7 +10,7 @@ from statistics import median
 import torch
 from accelerate import Accelerator
 
-from linework.imaging.firming import even_pen
+from linework.imaging.lines.firming import even_pen
 from linework.imaging.resizing import pen_scale, size_of
 from linework.models.perceptual import shared_lpips
 from linework.runtime.model import Model

@@ -6,12 +6,12 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from linework.imaging.lines.thinning import thin
 from linework.imaging.measuring import sampled
 from linework.imaging.resizing import resized
 from linework.imaging.strokes.following import branches, chained, rejoined
 from linework.imaging.strokes.paths import Paths
 from linework.imaging.strokes.tidying import Tidy, is_closed, seam_index, tidied
-from linework.imaging.thinning import thin
 
 _FAINTEST = 28
 _CLEAR_STROKE = 3.5  # ink is traced at a scale where its median stroke is about this many pixels wide

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from linework.imaging.merging import merges
+from linework.imaging.tones.merging import merges
 
 _FLAT, _DIP = 2, 14  # levels of a contour map: below the first it is one plain, and below the second never a ridge
 _CREST = np.interp(np.arange(256), (120, 235), (40, 255)).astype(np.uint8)  # by the share of the nearest ridge's height

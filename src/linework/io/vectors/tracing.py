@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from linework.imaging.lines.redrawing import redrawn
 from linework.imaging.measuring import sampled
-from linework.imaging.redrawing import redrawn
 from linework.imaging.resizing import resized
 from linework.imaging.strokes.centre_lines import centre_lines
 from linework.imaging.strokes.outlines import outlines

@@ -7,8 +7,8 @@ from typing import Any
 import cv2
 import numpy as np
 
+from linework.imaging.inking.shading import Shading, shaded
 from linework.imaging.resizing import size_of, working_zoom
-from linework.imaging.shading import Shading, shaded
 from linework.runtime.inputs import THICKEST
 from linework.sheet import Sheet
 from linework.style.style import BUILT_IN

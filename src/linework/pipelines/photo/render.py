@@ -6,9 +6,9 @@ from statistics import fmean
 import cv2
 import numpy as np
 
+from linework.imaging.inking.weighting import pressed, weights_at
 from linework.imaging.strokes.rasterising import rasterise
 from linework.imaging.texture import grained
-from linework.imaging.weighting import pressed, weights_at
 from linework.pipelines.look import Look, look_for, pen_pixels, unblurred
 from linework.pipelines.photo.closeups import CloseUp
 from linework.pipelines.photo.selecting import Chosen, choose

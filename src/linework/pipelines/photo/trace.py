@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from linework.imaging.lines.thinning import thin
 from linework.imaging.strokes.following import branches, chained, rejoined
 from linework.imaging.strokes.paths import Paths, nearest_pixels
 from linework.imaging.strokes.straightening import straightened
-from linework.imaging.thinning import thin
 from linework.pipelines.photo.analyse import VALLEY_STEPS, Analysis
 from linework.pipelines.photo.closeups import CloseUp
 from linework.pipelines.photo.segments import Segments, segment

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linework.errors import NoFaceError
-from linework.imaging.firming import firmed
+from linework.imaging.lines.firming import firmed
 from linework.imaging.orientation import with_strands
 from linework.pipelines.portrait.faces import Face, find_faces
 from linework.pipelines.portrait.windows import Framing, features_in, levelled, pasted, sized

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from linework.imaging.accents import black_dots, eye_accents
-from linework.imaging.lettering import lettering
+from linework.imaging.inking.accents import black_dots, eye_accents
+from linework.imaging.inking.lettering import lettering
+from linework.imaging.lines.ridges import enlarged
 from linework.imaging.resizing import detection_zoom, resized, restored
-from linework.imaging.ridges import enlarged
 from linework.pipelines.detection import Detection, detect, probability_maps
 from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import WorkingPicture

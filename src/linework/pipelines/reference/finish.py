@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linework.imaging.filling import filled
-from linework.imaging.lettering import Word, lettered
+from linework.imaging.inking.filling import filled
+from linework.imaging.inking.lettering import Word, lettered
+from linework.imaging.inking.shading import shaded, shading_of
+from linework.imaging.inking.shadows import shadow_depth, spotted_blacks
 from linework.imaging.resizing import WorkingInk
-from linework.imaging.shading import shaded, shading_of
-from linework.imaging.shadows import shadow_depth, spotted_blacks
 from linework.pipelines.look import Look
 from linework.pipelines.stages import Finished
 

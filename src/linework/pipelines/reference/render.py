@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
+from linework.imaging.inking.weighting import weights_at
+from linework.imaging.lines.thinning import thin
 from linework.imaging.texture import grained, paper_texture
-from linework.imaging.thinning import thin
-from linework.imaging.weighting import weights_at
 from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import Rendering
 from linework.pipelines.reference.trace import Strokes, cleared

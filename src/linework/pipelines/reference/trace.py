@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from linework.imaging.inking.weighting import own_masses, stroke_ranks, stroke_spacing
+from linework.imaging.lines.ridges import centre_lines_for
+from linework.imaging.lines.silhouette import with_leaks_stopped, with_outline_closed
 from linework.imaging.measuring import Measures, sampled
-from linework.imaging.ridges import centre_lines_for
-from linework.imaging.silhouette import with_leaks_stopped, with_outline_closed
-from linework.imaging.weighting import own_masses, stroke_ranks, stroke_spacing
 from linework.pipelines.reference.analyse import Maps
 
 _SPRITE_ZOOM = 2

@@ -11,7 +11,7 @@ from rich.progress import track
 from safetensors.torch import load_file, save
 
 from linework.errors import LineworkError
-from linework.imaging.firming import even_pen
+from linework.imaging.lines.firming import even_pen
 from linework.io.atomic import atomic
 from linework.models.dino import Dino
 from linework.models.portrait.face_head import FaceHead

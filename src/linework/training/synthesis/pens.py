@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.interpolate import RBFInterpolator
 
 from linework.imaging.components import hysteresis
-from linework.imaging.weighting import pressed
+from linework.imaging.inking.weighting import pressed
 from linework.runtime.inputs import WIDEST
 from linework.training.synthesis import paint
 from linework.training.synthesis import strokes as st

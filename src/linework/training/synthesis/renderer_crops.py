@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from linework.imaging import ridges
+from linework.imaging.lines import ridges
 from linework.imaging.measuring import measure
 from linework.imaging.resizing import resized, restored
 from linework.imaging.texture import grained

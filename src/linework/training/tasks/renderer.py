@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from linework.imaging import ridges
-from linework.imaging.weighting import own_masses
+from linework.imaging.inking.weighting import own_masses
+from linework.imaging.lines import ridges
 from linework.models.perceptual import Lpips
 from linework.models.renderer import ReferenceEncoder, Renderer
 from linework.runtime.inputs import conditioning

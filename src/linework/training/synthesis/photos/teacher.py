@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
+from linework.imaging.lines.ridges import ridge_mask
 from linework.imaging.orientation import orientation_field, structure_tensor
-from linework.imaging.ridges import ridge_mask
 from linework.training.synthesis import strokes as st
 from linework.training.synthesis.art.dissection import centre_lines
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import hysteresis
-from linework.imaging.filling import cover_of, warmth
+from linework.imaging.inking.filling import cover_of, warmth
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
 from linework.imaging.resizing import resized, size_of
 from linework.imaging.strokes.regions import region_means

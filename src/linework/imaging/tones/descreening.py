@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc, hysteresis
-from linework.imaging.lattices import Lattice, find_screens
-from linework.imaging.periodic import cell_means, repeating_marks, waves
+from linework.imaging.tones.lattices import Lattice, find_screens
+from linework.imaging.tones.periodic import cell_means, repeating_marks, waves
 from linework.runtime.tiling import GRID, tiled
 
 _DIRECTIONS = 16  # in which a line may be carried across a dot

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc, hysteresis
-from linework.imaging.flattening import flattened
 from linework.imaging.strokes.regions import basins_of, border_levels, flood, region_means
+from linework.imaging.tones.flattening import flattened
 
 _STIFFNESS = 1.2  # the weight of a level's edge where neither a line nor the picture has one
 _LEAST_AREA = 500  # in pixels, of a patch with soft edges

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from linework.imaging.filling import cover_of, warmth
+from linework.imaging.inking.filling import cover_of, warmth
 from linework.imaging.resizing import size_of
 from linework.imaging.strokes.valleys import blurred
 

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import hysteresis
+from linework.imaging.lines.thinning import bridged, redrawn
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
 from linework.imaging.resizing import resized
-from linework.imaging.thinning import bridged, redrawn
 from linework.runtime.tiling import tiled
 
 _SQUARE = np.ones((5, 5), np.uint8)

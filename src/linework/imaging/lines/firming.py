@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from linework.imaging.lines.ridges import inked_ridges
 from linework.imaging.measuring import measure
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
-from linework.imaging.ridges import inked_ridges
 from linework.runtime.kinds import PEN_KEYS
 
 _PASSES, _REACH, _FLOW = 4, 6.0, 4.0  # of smoothing: how often, how far, and the orientation field's scale

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc
-from linework.imaging.merging import merges
-from linework.imaging.posterising import own_outlines, surface_edges
 from linework.imaging.strokes.regions import border_pieces, border_pixels, flood
+from linework.imaging.tones.merging import merges
+from linework.imaging.tones.posterising import own_outlines, surface_edges
 
 _INK = 90  # the coverage from which a pixel is a line
 _DEEPEST = 14  # further from a line than this, the paper is one plain

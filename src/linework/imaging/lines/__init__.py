@@ -1,0 +1,1 @@
+"""From probability maps and soft ink to clean, closed centre lines."""

@@ -1,0 +1,1 @@
+"""Flat greys, flat colours and dot screens: making them, and taking screens out of a scan."""
