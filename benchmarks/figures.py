@@ -40,6 +40,7 @@ FIGURES = {
     "colouring": colouring.experiment,
     "scores": quality.scores,
     "peers": quality.peer_scores,
+    "ink": quality.ink_amounts,
     "line-quality": quality.line_quality,
     "legibility": photos.legibility,
     "peer-legibility": photos.peer_legibility,

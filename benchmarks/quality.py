@@ -9,7 +9,7 @@ from PIL import Image
 import linework
 from linework.evaluation.baselines import peers
 from linework.evaluation.legibility import accents, sealed_as_drawn
-from linework.evaluation.metrics import score
+from linework.evaluation.metrics import page, score
 from linework.training.data.pairs import pairs_in
 
 OPEN_TESTS = [f"open/test/{name}" for name in ("peppercarrot-ink", "peppercarrot-pencil", "storybook")]
@@ -48,6 +48,14 @@ def _best(data: Path, methods: dict[str, Method]) -> None:
 
 def scores(data: Path) -> None:
     _best(data, {"linework": linework.extract})
+
+
+def ink_amounts(data: Path) -> None:
+    """Our ink over the artist's, with one reference."""
+    for name in (name for sets in GROUPS.values() for name in sets):
+        pages = [(page(linework.extract(c, r)), page(Image.open(s))) for c, s, r in cases_in(data / name)]
+        ours, theirs = 1 - np.mean(pages, axis=(0, 2, 3))
+        print(f"{name:32} {ours / theirs:.2f}", flush=True)
 
 
 def line_quality(data: Path) -> None:
