@@ -1,6 +1,7 @@
 """Turns probabilities into decisions, so that the renderer never has to draw doubt as grey."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -23,18 +24,18 @@ class Strokes:
     ranks: np.ndarray  # see `stroke_ranks`
     own_weights: np.ndarray  # the `own_masses`, as multiples of their median
     own_mass: float  # that median
-    own_pen: Measures | None  # of the picture's own lines, if they are clear
+
+    @cached_property
+    def own_pen(self) -> Measures | None:
+        """Of the picture's own lines, if they are clear."""
+        if cv2.mean(self.maps.lines, cv2.compare(self.centre_lines, 200, cv2.CMP_GT))[0] < _OUTLINED:
+            return None
+        return sampled(cleared(self.maps.own_ink))
 
 
 def cleared(own_ink: np.ndarray) -> np.ndarray:
     """Without the haze that the detector leaves on bare paper, and with full black."""
     return cv2.addWeighted(own_ink, 1.15, own_ink, 0, -23)
-
-
-def _own_pen(maps: Maps, centre_lines: np.ndarray) -> Measures | None:
-    if cv2.mean(maps.lines, cv2.compare(centre_lines, 200, cv2.CMP_GT))[0] < _OUTLINED:
-        return None
-    return sampled(cleared(maps.own_ink))
 
 
 def trace(maps: Maps) -> Strokes:
@@ -46,4 +47,4 @@ def trace(maps: Maps) -> Strokes:
     centre_lines = with_leaks_stopped(centre_lines, colour)
     spacing, (masses, median) = stroke_spacing(centre_lines), own_masses(maps.own_ink, centre_lines)
     ranks = stroke_ranks(colour, masses, centre_lines, spacing)
-    return Strokes(maps, centre_lines, spacing, ranks, masses / median, median, _own_pen(maps, centre_lines))
+    return Strokes(maps, centre_lines, spacing, ranks, masses / median, median)
