@@ -86,6 +86,11 @@ def fitted_to(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA if is_smaller else cv2.INTER_CUBIC)
 
 
+def halved(image: np.ndarray) -> np.ndarray:
+    """At half size, with an odd side rounded up."""
+    return cv2.resize(image, [-(-side // 2) for side in image.shape[1::-1]], interpolation=cv2.INTER_AREA)
+
+
 def warped(
     image: np.ndarray, affine: np.ndarray, shape: tuple[int, ...], border: int = cv2.BORDER_CONSTANT
 ) -> np.ndarray:

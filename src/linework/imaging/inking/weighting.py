@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from linework.imaging.measuring import WEIGHT_RANKS
-from linework.imaging.resizing import size_of
+from linework.imaging.resizing import halved, size_of
 
 _LINE_MASS = 1.5  # the ink across a centre line, in pixels
 _ON_LINE = 110  # at half size
@@ -14,24 +14,20 @@ _ALIKE = 5  # a difference in score, in fiftieths, that is mostly noise
 _CONTRAST, _ROOM = 0.4, 0.6  # how much each counts beside the picture's own line weight
 
 
-def _halved(plane: np.ndarray) -> np.ndarray:
-    return cv2.resize(plane, [-(-side // 2) for side in plane.shape[1::-1]], interpolation=cv2.INTER_AREA)
-
-
 def own_masses(own_ink: np.ndarray, centre_lines: np.ndarray) -> tuple[np.ndarray, float]:
     """The width times the darkness of the picture's own lines, in pixels: float32 at half size, and their median.
 
     Both planes are uint8. The ink is divided by the length of line nearby, so that crowding does not raise it.
     """
-    lines = _halved(centre_lines)
-    ink, length = (cv2.GaussianBlur(each.astype(np.float32), (7, 7), 1.7) for each in (_halved(own_ink), lines))
+    lines = halved(centre_lines)
+    ink, length = (cv2.GaussianBlur(each.astype(np.float32), (7, 7), 1.7) for each in (halved(own_ink), lines))
     masses = _LINE_MASS * (ink + 1) / (length + 4)
     return masses, float(np.median(along)) if (along := masses[lines > _ON_LINE]).size else 1.0
 
 
 def stroke_spacing(centre_lines: np.ndarray) -> np.ndarray:
     """Uint8 at half size: how many quarters of a pixel apart the strokes lie around each place."""
-    lines = _halved(centre_lines)
+    lines = halved(centre_lines)
     reach = 2 * round(size_of(lines.shape) / 110) + 3
     density = cv2.blur(cv2.blur(lines, (reach, reach)), (reach, reach))
     # A junction or a corner is no crowd, and a stroke's end has no more room than its middle.
@@ -47,10 +43,10 @@ def stroke_ranks(colour: np.ndarray, masses: np.ndarray, centre_lines: np.ndarra
 
     A stroke ranks high if the picture's own line is heavy, if it parts two colours, and if it has room around it.
     """
-    lines = _halved(centre_lines)
+    lines = halved(centre_lines)
     if not (on_line := lines > _ON_LINE).any():
         return np.full_like(lines, 128)
-    flat = cv2.medianBlur(_halved(_halved(colour)), 3)  # without its lines
+    flat = cv2.medianBlur(halved(halved(colour)), 3)  # without its lines
     step = cv2.transform(cv2.morphologyEx(flat, cv2.MORPH_GRADIENT, None), np.full((1, 3), 1 / 3))
     contrast, levels = cv2.resize(cv2.blur(step, (5, 5)), lines.shape[::-1]), np.arange(256, dtype=np.float32)
     score = cv2.log(masses) + cv2.LUT(contrast, _CONTRAST * np.log(levels + 25))

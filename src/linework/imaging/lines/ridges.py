@@ -6,7 +6,7 @@ import numpy as np
 from linework.imaging.components import hysteresis
 from linework.imaging.lines.thinning import bridged, redrawn
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
-from linework.imaging.resizing import resized
+from linework.imaging.resizing import halved, resized
 from linework.runtime.tiling import tiled
 
 _SQUARE = np.ones((5, 5), np.uint8)
@@ -30,8 +30,7 @@ _LONG_INK, _LONG_EVIDENCE = 0.24, 12.0  # a fainter stroke is kept too, if it is
 
 def _smoothed_along_strokes(probability: np.ndarray) -> np.ndarray:
     """The map averaged along its ridges, which bridges gaps and removes jitter. It is worked out at half size."""
-    small = cv2.resize(probability, [-(-side // 2) for side in probability.shape[::-1]], interpolation=cv2.INTER_AREA)
-    small = small.astype(np.float32)
+    small = halved(probability).astype(np.float32)
     agreement, angle = orientation_field(structure_tensor(small, 2, 9))
     # The reach shrinks where ridges cross or turn a corner.
     smooth = line_integral_convolution(small, _SMOOTHING_REACH * agreement, angle)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from linework.imaging.components import hysteresis
+from linework.imaging.components import disc, hysteresis
 from linework.imaging.strokes.regions import region_means
 from linework.pipelines.photo.analyse import Analysis
 from linework.pipelines.photo.segments import CLOSED, Segments
@@ -16,10 +16,6 @@ _ALIKE = 0.07  # how much lighter a region may be if it adjoins a black one
 _LEAST_SHARE = 0.0025  # of the page, for a black that is not hair
 
 
-def _disc(side: int) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-
-
 def _components(mask: np.ndarray) -> np.ndarray:
     return cv2.connectedComponents(mask, connectivity=4)[1]
 
@@ -27,7 +23,7 @@ def _components(mask: np.ndarray) -> np.ndarray:
 def _painted(regions: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The chosen regions, with the borders between them."""
     mask = cv2.dilate((chosen * np.uint8(255)).take(regions), np.ones((2, 2), np.uint8))
-    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _disc(5))
+    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(5))
 
 
 def _without_scraps(solid: np.ndarray, skin: np.ndarray, hair: np.ndarray) -> np.ndarray:
@@ -35,7 +31,7 @@ def _without_scraps(solid: np.ndarray, skin: np.ndarray, hair: np.ndarray) -> np
     blacks, heads = _components(solid), _components(hair)
     share = np.bincount(blacks.ravel()) / solid.size
     covered = region_means(blacks, region_means(heads, solid)[heads] * (heads > 0)) / 255
-    is_hair, is_fringe = region_means(blacks, hair) > 127, region_means(blacks, cv2.dilate(skin, _disc(13))) > 110
+    is_hair, is_fringe = region_means(blacks, hair) > 127, region_means(blacks, cv2.dilate(skin, disc(13))) > 110
     kept = np.where(is_hair, (covered > 0.4) & (share > _LEAST_SHARE / 8), (share > _LEAST_SHARE) & ~is_fringe)
     return solid & ((kept | (share > 0.025)) * np.uint8(255)).take(blacks)
 
@@ -70,6 +66,6 @@ def solid_blacks(analysis: Analysis, segments: Segments, fill: float, subject_on
 
     # Highlights and prints stay white, where they are far lighter than the black around them.
     smooth, level = cv2.GaussianBlur(grey, (0, 0), 1.3), black + (limit + 0.2) * span
-    lights = cv2.compare(smooth, level, cv2.CMP_GT) & cv2.erode(solid, _disc(7))
+    lights = cv2.compare(smooth, level, cv2.CMP_GT) & cv2.erode(solid, disc(7))
     solid &= ~hysteresis(lights, cv2.subtract(smooth, level), 350) & ~skin
-    return cv2.GaussianBlur(_without_scraps(cv2.morphologyEx(solid, cv2.MORPH_OPEN, _disc(3)), skin, hair), (0, 0), 1.1)
+    return cv2.GaussianBlur(_without_scraps(cv2.morphologyEx(solid, cv2.MORPH_OPEN, disc(3)), skin, hair), (0, 0), 1.1)
