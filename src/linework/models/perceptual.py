@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import lpips
@@ -53,7 +54,10 @@ class Lpips:
 
     def __init__(self, device: torch.device) -> None:
         with warnings.catch_warnings(action="ignore"):  # lpips uses a deprecated torchvision argument
-            self._model = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+            self._model = lpips.LPIPS(pretrained=False, net="vgg", pnet_rand=True, verbose=False)
+        # The package's own weights are in a format so old that torch reads it only when told to trust the file.
+        with (files(lpips) / "weights/v0.1/vgg.pth").open("rb") as file:
+            self._model.load_state_dict(torch.load(file, "cpu", weights_only=False), strict=False)
         for ours, trained in zip(self._model.net.parameters(), vgg16().parameters(), strict=True):
             ours.data = trained.data
         self._model.eval().requires_grad_(False).to(device, memory_format=torch.channels_last)
