@@ -16,6 +16,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import linework
 from linework.models.detector import LineDetector
+from linework.models.loading import controlnet_aux
 from linework.models.renderer import Renderer
 from linework.runtime.model import Model
 from linework.training.synthesis.photos.teacher import Teacher
@@ -56,10 +57,10 @@ def fastest(run: Callable[[], object], repeats: int = 3) -> float:
 
 def _peer_seconds(data: Path) -> dict[str, float]:
     """At 1024 x 1024. Anime2Sketch's weights are not needed: a forward pass costs the same with random ones."""
-    from controlnet_aux.lineart_anime import UnetGenerator
-
     networks = {
-        "anime2sketch": UnetGenerator(3, 1, 8, 64, norm_layer=torch.nn.InstanceNorm2d).eval(),
+        "anime2sketch": controlnet_aux()
+        .lineart_anime.UnetGenerator(3, 1, 8, 64, norm_layer=torch.nn.InstanceNorm2d)
+        .eval(),
         "mteed": Teacher(data / "models/mteed.safetensors").network,
     }
     with torch.inference_mode():

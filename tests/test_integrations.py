@@ -15,6 +15,7 @@ from pictures import ball_stroke, scene, sketch
 
 import linework
 from linework.frontends.comfyui import Linework
+from linework.models.loading import controlnet_aux
 
 ROOT = Path(__file__).parents[1]
 # As ComfyUI does it: by path, under the folder's name or its whole path, with the package not installed.
@@ -130,13 +131,11 @@ def test_the_node_shows_progress_and_stops_at_the_next_picture_on_cancel(monkeyp
     st.booleans(),
 )
 def test_the_detector_gives_the_real_packages_sizes_and_types(width, height, detect, output, kind, mode, as_array):
-    import controlnet_aux
-
     stand_in = torch.nn.Conv2d(3, 1, 1)  # sizes and types do not depend on the weights
     picture = scene(64).resize((width, height)).convert(mode)
     theirs, ours = (
         detector(np.array(picture) if as_array else picture, False, detect, output, kind)
-        for detector in (controlnet_aux.LineartDetector(stand_in, stand_in), linework.LineartDetector())
+        for detector in (controlnet_aux().LineartDetector(stand_in, stand_in), linework.LineartDetector())
     )
     assert type(ours) is type(theirs) and (np.shape(ours), np.asarray(ours).dtype) == (np.shape(theirs), np.uint8)
 

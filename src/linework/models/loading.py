@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
+from unittest.mock import patch
 
 import torch
 
@@ -15,6 +18,12 @@ def fetching(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise LineworkError(f"cannot get {name} from the Hugging Face hub, which the first use needs") from error
+
+
+def controlnet_aux() -> ModuleType:
+    """The package with the peers' networks. It marks a few functions for TorchScript, which torch no longer has."""
+    with patch.object(torch.jit, "script", lambda function: function, create=True):
+        return import_module("controlnet_aux")
 
 
 def torch_device(device: Device) -> torch.device:

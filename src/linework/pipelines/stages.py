@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,11 +10,6 @@ from linework.controls import Controls
 from linework.imaging.resizing import WorkingInk
 from linework.runtime.model import Device
 from linework.style.style import Style
-
-Analysis = TypeVar("Analysis")
-Maps = TypeVar("Maps")
-Strokes = TypeVar("Strokes")
-Rendering = TypeVar("Rendering")
 
 # Metadata for the uint8 planes of a pipeline's `Maps` that a clip should carry along its motion. All are of one size.
 # A plane of LINES is also raised a little under the strokes of the frame before.
@@ -38,7 +33,7 @@ class Finished:
     strokes: Any = None  # what `trace` gave; `finished_from` sets it
 
 
-class Pipeline(Protocol[Analysis, Maps, Strokes, Rendering]):
+class Pipeline[Analysis, Maps, Strokes, Rendering](Protocol):
     """Each stage gives a frozen dataclass, and changes nothing that it is given."""
 
     def cache_keys(self, shape: tuple[int, ...]) -> tuple[Hashable, Hashable]:

@@ -1,6 +1,6 @@
 """The inputs and outputs of the graphs, which drawing and training must agree on."""
 
-from typing import Literal, TypeVar
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -20,7 +20,6 @@ ATTENTION_PLACES = ("picture", "reference", "correspondence")  # where Ref2Sketc
 # planes follow: the similarity of the cell, and of the 3 x 3 cells around it, to a typical face.
 VOTE_PLANES = 6
 Attention = Literal["all", "correspondence", "none"]
-Probabilities = TypeVar("Probabilities")
 
 
 def conditioning(width: float, tone: float, fidelity: float, own_mass: float) -> np.ndarray:
@@ -68,6 +67,6 @@ def seen(colour: np.ndarray) -> np.ndarray:
     return squared(np.asarray(Image.fromarray(colour).convert("L")))
 
 
-def levels(probabilities: Probabilities) -> Probabilities:
+def levels[Probabilities](probabilities: Probabilities) -> Probabilities:
     """Probabilities, as an array or tensor, stretched into ink so that bare paper and full black are reached."""
     return (probabilities * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator, attr-defined]

@@ -4,9 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
-Item = TypeVar("Item")
 _LOG_SECONDS = 10
 
 
@@ -24,7 +22,7 @@ def complain(message: str) -> None:
     say(f"linework: {message}")
 
 
-def with_progress(items: Iterable[Item], total: int) -> Iterator[Item]:
+def with_progress[Item](items: Iterable[Item], total: int) -> Iterator[Item]:
     """Shows a progress bar on a terminal, and otherwise logs the count every few seconds."""
     if sys.stderr.isatty():
         from rich.console import Console  # It is slow to import, and one picture does not need it.

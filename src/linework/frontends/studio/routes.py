@@ -4,7 +4,7 @@ import json
 import mimetypes
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -26,7 +26,6 @@ from linework.frontends.studio.inputs import decoded
 from linework.frontends.studio.state import State
 from linework.frontends.studio.view import view
 
-Found = TypeVar("Found")
 Share = Annotated[float, Field(ge=0, le=1)]
 _OVERLAY_SIDE, _HEARTBEAT_SECONDS = 1400, 2
 
@@ -39,7 +38,7 @@ class _Region(BaseModel):
     side: int = Field(2048, ge=1, le=16_384)  # the most pixels that its longer side may have
 
 
-def _found(thing: Found | None) -> Found:
+def _found[Found](thing: Found | None) -> Found:
     if thing is None:
         raise HTTPException(404)
     return thing

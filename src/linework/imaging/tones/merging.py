@@ -2,12 +2,9 @@
 
 import heapq
 from collections.abc import Callable, Iterator
-from typing import TypeVar
-
-Border = TypeVar("Border")
 
 
-def merges(
+def merges[Border](
     first: dict[tuple[int, int], Border],
     strength: Callable[[int, int, Border], float],
     joined: Callable[[Border, Border], Border],

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -20,7 +19,6 @@ from linework.training.data.registration import UNMOVED, moved, placement_of
 
 Say = Callable[[str], None]  # tells the user one line
 Files = tuple[Path, Path]  # the picture and its sketch
-Kept = TypeVar("Kept")
 _LEAST_LIKENESS, _SHARE_OF_USUAL = 0.1, 0.35
 _READERS = 3
 _LARGEST_SIZE = 1200
@@ -105,7 +103,7 @@ def _read_each(pairs: Iterable[Files]) -> Iterator[Pair | LineworkError]:
         yield from pool.map(attempt, pairs)
 
 
-def read_pairs(pairs: Iterable[Files], say: Say, keep: Callable[[Pair], Kept]) -> list[Kept]:
+def read_pairs[Kept](pairs: Iterable[Files], say: Say, keep: Callable[[Pair], Kept]) -> list[Kept]:
     """What `keep` takes from each pair that can be used. The others are named."""
     kept: dict[Files, Kept] = {}
     folders: dict[Path, dict[Files, float]] = defaultdict(dict)

@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 
 from linework.imaging.lines.ridges import ridge_mask
 from linework.imaging.orientation import orientation_field, structure_tensor
+from linework.models.loading import controlnet_aux
 from linework.training.synthesis import strokes as st
 from linework.training.synthesis.art.dissection import centre_lines
 
@@ -25,9 +26,7 @@ class Teacher:
     """The MTEED edge detector, thinned to strokes."""
 
     def __init__(self, weights: Path) -> None:
-        from controlnet_aux.teed.ted import TED
-
-        self.network = TED().eval()
+        self.network = controlnet_aux().teed.ted.TED().eval()
         self.network.load_state_dict(load_file(weights))
 
     def edges(self, picture: np.ndarray) -> np.ndarray:
