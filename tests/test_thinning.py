@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import agreement
+from skimage import morphology
 
-from linework.imaging.lines.thinning import redrawn
+from linework.imaging.lines.thinning import redrawn, thin
 
 
 def pieces(mask, connectivity=8):
@@ -56,3 +57,9 @@ def test_any_centre_line_map_can_be_redrawn_and_bare_paper_stays_bare(height, wi
     centre_lines = (np.random.default_rng(seed).random((height, width)) < density).view(np.uint8) * 255
     neat = redrawn(centre_lines, centre_lines)
     assert neat.shape == centre_lines.shape and (centre_lines.any() or not neat.any())
+
+
+@given(st.integers(1, 20), st.sampled_from([1, 7, 63, 64, 65, 130]), st.floats(0, 1), st.integers(0, 999))
+def test_thinning_agrees_with_scikit_image_across_the_ends_of_words(height, width, density, seed):
+    mask = np.random.default_rng(seed).random((height, width)) < density
+    assert np.array_equal(thin(mask, 3), morphology.thin(mask, 3))

@@ -18,6 +18,21 @@ class Word(NamedTuple):
     ours: np.ndarray  # bool: all of the box but what lies near another line, such as a balloon's
 
 
+def _marks(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The labels of a boolean mask's components, and the left, top, width, height and area of each but the ground.
+
+    OpenCV's own statistics visit every pixel of the ground too, which takes three times as long.
+    """
+    count, part = cv2.connectedComponents(mask.view(np.uint8))
+    places = np.flatnonzero(mask)
+    its, (starts, stops) = part.take(places), np.zeros((2, 2, count), np.intp)
+    starts[:, 1:] = max(mask.shape)
+    for start, stop, along in zip(starts, stops, np.divmod(places, mask.shape[1])[::-1], strict=True):
+        np.minimum.at(start, its, along)
+        np.maximum.at(stop, its, along + 1)
+    return part, np.column_stack([*starts, *(stops - starts), np.bincount(its, minlength=count)])
+
+
 def _in_rows(stats: np.ndarray) -> np.ndarray:
     """Whether each mark has two of about its height close beside it, as a letter has."""
     left, top, width, height = stats[:, :4].T.astype(np.float32)
@@ -33,11 +48,10 @@ def lettering(colour: np.ndarray) -> list[Word]:
     """Dark letters on a light ground."""
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, _SQUARE)
-    _, part, stats, _ = cv2.connectedComponentsWithStats(cv2.compare(depth, _CONTRAST, cv2.CMP_GT))
+    part, stats = _marks(depth > _CONTRAST)
     _, _, width, height, area = stats.T
     small = (height <= _HEIGHTS[1]) & (width < 6 * np.maximum(height, 6))
     marks = np.flatnonzero(small & (height >= _HEIGHTS[0]) & (area > 0.2 * width * height))
-    marks = marks[marks > 0]
     words = []
     for left, top, wide, tall, _ in stats[marks[_in_rows(stats[marks])]].tolist() if len(marks) < _MOST_MARKS else ():
         margin = 2 + tall // 2  # which takes in dots, accents and full stops

@@ -53,6 +53,11 @@ def _ridge_maps(probability: np.ndarray) -> list[np.ndarray]:
     return [ridge & ~echo, spread, sharp]
 
 
+def _mean_within(plane: np.ndarray, mask: np.ndarray) -> float:
+    """For a mask of 0 and 255. `cv2.mean` branches at every pixel, which is ten times slower on thin lines."""
+    return cv2.sumElems(plane & mask)[0] / max(cv2.countNonZero(mask), 1)
+
+
 def trace_ridges(probability: np.ndarray) -> np.ndarray:
     """Thin full-strength lines along the ridges of an (H, W) uint8 probability map.
 
@@ -63,7 +68,7 @@ def trace_ridges(probability: np.ndarray) -> np.ndarray:
     if not band.any():
         return band
     # Among strong strokes, the faint ones are likely noise. Where all are faint, as in a photo, the short ones are.
-    sure, evidence = (np.interp(cv2.mean(spread, band)[0], _UNSURE_TO_SURE, each) for each in (_LEVEL, _EVIDENCE))
+    sure, evidence = (np.interp(_mean_within(spread, band), _UNSURE_TO_SURE, each) for each in (_LEVEL, _EVIDENCE))
     band &= cv2.compare(spread, sure, cv2.CMP_GT)
     # A sharp ridge counts for more than a high plateau, which is only texture.
     kept = hysteresis(band, cv2.addWeighted(spread, 0.5, ridge, 2 / _GAIN, -sure), evidence)
@@ -72,7 +77,7 @@ def trace_ridges(probability: np.ndarray) -> np.ndarray:
 
 def _neatened(lines: np.ndarray, spread: np.ndarray, sharp: np.ndarray) -> np.ndarray:
     """The lines, thinned and smoothed where their ridges are blunt. Skipped if few of them are."""
-    if not (share := float(np.interp(cv2.mean(sharp, cv2.compare(lines, 200, cv2.CMP_GT))[0], _RAGGED, (1, 0)))):
+    if not (share := float(np.interp(_mean_within(sharp, cv2.compare(lines, 200, cv2.CMP_GT)), _RAGGED, (1, 0)))):
         return lines
     neat = tiled(lambda windows, *_: redrawn(*windows)[None], [lines, spread], _TILE, _HALO)[0]
     ragged = cv2.LUT(cv2.blur(cv2.dilate(sharp, _SQUARE), (5, 5)), (_RAGGEDNESS * share).astype(np.uint8))
