@@ -121,7 +121,8 @@ def ranked(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
     graphs["finder"] = quantised(graphs["finder"], feeds["finder"], "down4.0.0", "head", tight=True)
     # A barely trained detector would give the renderer little to draw, so its ranges come from the shipped one's lines.
     inking = Model({**Model.shipped().graphs, "encoder": graphs["encoder"], "pen": graphs["pen"]})
-    graphs["pen"] = quantised(graphs["pen"], feeds_of(inking, pictures)["pen"], "stem", "finish.2", tight=False)
+    inked = feeds_of(inking, pictures)["pen"]
+    graphs["pen"] = quantised(graphs["pen"], inked, "stem", "finish.2", tight=False, paired=True)
     return Model(graphs)
 
 

@@ -51,17 +51,9 @@ class _Feeds(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def _doubling(source: str, target: str, channels: int) -> Iterator[onnx.NodeProto]:
-    """Nearest-neighbour doubling as plain copies with channels last, where the 8-bit convolutions keep them."""
-    steps = [
-        ("Transpose", [0, 2, 3, 1]),
-        ("Unsqueeze", [2]),
-        ("Squeeze", [0]),
-        ("Tile", [1, 2, 1, 2]),
-        ("Reshape", [1, -1, 0, 0]),
-        ("Reshape", [0, 0, -1, channels]),
-        ("Transpose", [0, 3, 1, 2]),
-    ]
+def _rearranging(source: str, target: str, steps: list[tuple[str, list[int]]]) -> Iterator[onnx.NodeProto]:
+    """Nodes for these operators and their constants, with channels last, where the 8-bit convolutions keep them."""
+    steps = [("Transpose", [0, 2, 3, 1]), *steps, ("Transpose", [0, 3, 1, 2])]
     names = [source, *(f"{target}.{index}" for index in range(1, len(steps))), target]
     for (kind, numbers), (before, after) in zip(steps, pairwise(names), strict=True):
         if kind == "Transpose":
@@ -69,6 +61,39 @@ def _doubling(source: str, target: str, channels: int) -> Iterator[onnx.NodeProt
         else:
             yield onnx.helper.make_node("Constant", [], [f"{after}.by"], value_ints=numbers)
             yield onnx.helper.make_node(kind, [before, f"{after}.by"], [after])
+
+
+def _doubling(source: str, target: str, channels: int) -> Iterator[onnx.NodeProto]:
+    """Nearest-neighbour doubling as plain copies."""
+    steps = [("Unsqueeze", [2]), ("Squeeze", [0]), ("Tile", [1, 2, 1, 2]), ("Reshape", [1, -1, 0, 0])]
+    return _rearranging(source, target, [*steps, ("Reshape", [0, 0, -1, channels])])
+
+
+def _in_pairs(graph: onnx.GraphProto, name: str) -> None:
+    """Has a 3 x 3 convolution give two neighbouring cells at a time, as twice the channels of one wider kernel.
+
+    ONNX Runtime's quick 8-bit kernel needs 16 output channels. With 8, this halves the layer's time.
+    """
+    making = {node.output[0]: node for node in graph.node}
+    constants = {each.name: each for each in graph.initializer}
+    conv = next(node for node in graph.node if node.name == name)
+    rounding = next(node for node in graph.node if conv.output[0] in node.input)
+    channels = constants[making[conv.input[1]].input[0]].dims[0]
+    for stored in (constants[each] for operand in conv.input[1:] for each in making[operand].input):
+        left = right = numpy_helper.to_array(stored)
+        if left.ndim == 4:
+            left, right = (np.pad(left, [(0, 0)] * 3 + [side]) for side in ((0, 1), (1, 0)))
+        stored.CopyFrom(numpy_helper.from_array(np.concatenate([left, right]), stored.name))
+    conv.ClearField("attribute")
+    conv.attribute.extend([helper.make_attribute("strides", [1, 2]), helper.make_attribute("pads", [1] * 4)])
+    target, after = rounding.output[0], list(graph.node).index(rounding) + 1
+    rounding.input[0], rounding.output[0] = f"{name}.pairs", f"{name}.byte_pairs"
+    conv.output[0] = rounding.input[0]
+    for place, node in enumerate(_rearranging(rounding.output[0], target, [("Reshape", [0, 0, -1, channels])]), after):
+        graph.node.insert(place, node)
+    shapes = [each for each in graph.value_info if each.name not in constants and each.name not in conv.input[1:]]
+    graph.ClearField("value_info")
+    graph.value_info.extend(shapes)
 
 
 def _without_resizes(graph: onnx.GraphProto) -> None:
@@ -100,12 +125,15 @@ def _between(graph: onnx.GraphProto, first: str, last: str) -> list[str]:
     return nodes
 
 
-def quantised(graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, last: str, tight: bool) -> bytes:
-    """From the layer `first` on. `last` stays in floats, to keep edges smooth.
+def quantised(
+    graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, last: str, tight: bool, paired: bool = False
+) -> bytes:
+    """From the layer `first` on. `last` stays in floats, for precision, unless it is to be `paired`: see `_in_pairs`.
 
     A layer's range is the widest that the feeds give it or, if `tight`, their mean, which keeps fainter signals.
     """
     model = onnxscript.optimizer.optimize(onnx.load_from_string(graph), input_size_limit=2**24, output_size_limit=2**24)
+    in_pairs = [node.name for node in model.graph.node if paired and f"network.{last}.bias" in node.input]
     logging.disable(logging.WARNING)  # the quantiser advises a step that the line above has taken
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -115,7 +143,7 @@ def quantised(graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, last
                 path,
                 _Feeds(iter(feeds)),
                 op_types_to_quantize=["Conv", "Add", "Mul", "Relu", "Resize"],
-                nodes_to_quantize=_between(model.graph, first, last),
+                nodes_to_quantize=_between(model.graph, first, last) + in_pairs,
                 activation_type=quantization.QuantType.QUInt8,
                 extra_options={"CalibMovingAverage": tight},
                 per_channel=True,
@@ -125,9 +153,16 @@ def quantised(graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, last
     finally:
         logging.disable(logging.NOTSET)
     _without_resizes(model.graph)
+    for name in in_pairs:
+        _in_pairs(model.graph, name)
     for each in (*model.graph.node, *model.graph.initializer, *model.graph.value_info):
         each.ClearField("metadata_props")
     return model.SerializeToString()
+
+
+def _unpaired(weight: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    half = len(bias) // 2
+    return (weight[:half, ..., :3], bias[:half]) if weight.shape[2:] == (3, 4) else (weight, bias)
 
 
 def convolutions(graph: bytes) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -140,7 +175,7 @@ def convolutions(graph: bytes) -> dict[str, tuple[np.ndarray, np.ndarray]]:
             values = (values.T * arrays[node.input[1]]).T.astype(np.float32)
         arrays[node.output[0]] = values  # the exporter leaves a large weight a matrix, and reshapes it in the graph
     inputs = (node.input for node in proto.node if node.op_type == "Conv" and len(node.input) == 3)
-    return {bias.partition(".bias")[0]: (arrays[weight], arrays[bias]) for _, weight, bias in inputs}
+    return {bias.partition(".bias")[0]: _unpaired(arrays[weight], arrays[bias]) for _, weight, bias in inputs}
 
 
 def with_byte_weights(graph: bytes) -> bytes:
