@@ -44,6 +44,16 @@ def tiled(network: Network, images: Sequence[np.ndarray], tile: int, halo: int) 
     return planes
 
 
+def box_around(plane: np.ndarray, halo: int) -> tuple[slice, slice]:
+    """The part of a uint8 plane that is not 0, with a halo, and out to the grid."""
+    left, top, width, height = cv2.boundingRect(plane)
+    rows, columns = (
+        slice(max(0, start - halo) // GRID * GRID, -(-(start + length + halo) // GRID) * GRID)
+        for start, length in ((top, height), (left, width))
+    )
+    return rows, columns
+
+
 def _padded(window: np.ndarray) -> np.ndarray:
     below, beside = (-side % GRID for side in window.shape[:2])
     if below or beside:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from linework.imaging.inking.weighting import weights_at
-from linework.imaging.lines.thinning import thin
 from linework.imaging.texture import grained, paper_texture
 from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import Rendering
@@ -14,7 +13,7 @@ from linework.pipelines.reference.trace import Strokes, cleared
 from linework.pipelines.stages import Setup
 from linework.runtime.inputs import conditioning, even_conditioning, width_levels
 from linework.runtime.model import Model, pixel_shuffle
-from linework.runtime.tiling import GRID, tiled
+from linework.runtime.tiling import GRID, box_around, tiled
 from linework.style.reference import Reference
 
 _HALO = 32  # the renderer's receptive radius, rounded up to the grid
@@ -72,9 +71,12 @@ def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
         nib = even_conditioning(look.width, look.tone, look.swell, strokes.own_mass)
 
     def renderer(windows: list[np.ndarray], top: int, left: int) -> np.ndarray:
-        if not windows[0].any():
-            return windows[0][None]
-        return pixel_shuffle(setup.run("pen", planes=np.stack(windows), nib=nib, code=code))
+        ink = np.zeros((1, *windows[0].shape), np.uint8)
+        if windows[0].any():
+            box = np.s_[:, :] if fidelity > 0 else box_around(windows[0], _HALO)  # faint marks may lie anywhere
+            planes = np.stack([window[box] for window in windows])
+            ink[:, *box] = pixel_shuffle(setup.run("pen", planes=planes, nib=nib, code=code))
+        return ink
 
     ink = tiled(renderer, [centre_lines, maps.own_ink, third], setup.tile, _HALO)[0]
     ink = cv2.threshold(ink, _FAINTEST_INK, 0, cv2.THRESH_TOZERO)[1]
@@ -84,7 +86,7 @@ def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
         side = 2 * round(look.width * look.weights[-1] / 2 + 3) + 1
         ink &= cv2.compare(cv2.dilate(centre_lines, np.ones((side, side), np.uint8)), 0, cv2.CMP_GT)
     if fidelity < 0 and look.seals:
-        ink = cv2.max(ink, thin(centre_lines > 100, 2) * np.uint8(_SEALED))
+        ink = cv2.max(ink, strokes.skeleton * np.uint8(_SEALED))
     if maps.accents is not None:
         ink = cv2.max(ink, cv2.convertScaleAbs(maps.accents, alpha=look.tone**0.4))
     return Rendering(

@@ -9,6 +9,7 @@ import numpy as np
 from linework.imaging.inking.weighting import own_masses, stroke_ranks, stroke_spacing
 from linework.imaging.lines.ridges import centre_lines_for
 from linework.imaging.lines.silhouette import with_leaks_stopped, with_outline_closed
+from linework.imaging.lines.thinning import thin
 from linework.imaging.measuring import Measures, sampled
 from linework.pipelines.reference.analyse import Maps
 
@@ -24,6 +25,11 @@ class Strokes:
     ranks: np.ndarray  # see `stroke_ranks`
     own_weights: np.ndarray  # the `own_masses`, as multiples of their median
     own_mass: float  # that median
+
+    @cached_property
+    def skeleton(self) -> np.ndarray:
+        """The centre lines as 0 or 1, one pixel wide."""
+        return thin(self.centre_lines > 100, 2)
 
     @cached_property
     def own_pen(self) -> Measures | None:
