@@ -79,18 +79,6 @@ class Extractor:
         drawing = self.draw(picture)
         return drawing.array() if isinstance(picture, np.ndarray) else drawing.image()
 
-    def _is_photo(self, colour: np.ndarray, cache: ImageCache | None) -> bool:
-        known, key = cache.is_photo if cache else {}, (self.style.own_model, self.controls.kind)
-        if key not in known:
-            known[key] = self._photo.logit(colour) > 0
-        return known[key]
-
-    def _subject_of(self, colour: np.ndarray, cache: ImageCache | None) -> np.ndarray:
-        known, key = cache.subjects if cache else {}, self._photo.model
-        if key not in known:
-            known[key] = self._photo.subject_of(colour)
-        return known[key]
-
     @cached_property
     def _follows_a_screen(self) -> bool:
         """Whether a screentoned reference switches screens on. The built-in styles, which scale, have none."""
@@ -103,17 +91,15 @@ class Extractor:
             check_fits(self.mask, shape)
         self.controls.resolution(dpi)
 
-    def _sheet(
-        self, picture: Picture, colour: np.ndarray, is_photo: bool, finished: Finished, cache: ImageCache | None = None
-    ) -> Sheet:
+    def _sheet(self, picture: Picture, cache: ImageCache, is_photo: bool, finished: Finished) -> Sheet:
         controls = self.controls.with_screen(picture.dpi) if self._follows_a_screen else self.controls
         strokes, subject = finished.strokes if is_photo else None, None
         has_tones = controls.tones in ("grey", "screen")
-        tones = tone_layers(colour, finished.ink, strokes, controls) if has_tones else []
+        tones = tone_layers(cache.colour, finished.ink, strokes, controls) if has_tones else []
         masks, uncut = [] if self.mask is None else [self.mask], finished.ink
         if controls.subject_only:
             # The photo pipeline has left the background out itself, stroke by stroke.
-            subject = strokes.segments.subject if strokes else self._subject_of(colour, cache)
+            subject = strokes.segments.subject if strokes else cache.subject(self._photo)
             masks += [] if strokes else [subject]
         for mask in masks:
             finished, tones = masked(finished, mask), [replace(tone, cover=cut(tone.cover, mask)) for tone in tones]
@@ -138,10 +124,10 @@ class Extractor:
         """All of a drawing but its pixels, which a vector file does not need."""
         picture = picture if isinstance(picture, Picture) else read(picture)
         self.check(picture.colour.shape, picture.dpi)
-        colour = cache.colour if cache else picture.to_draw()
-        pipeline = self._photo if self._is_photo(colour, cache) else self.pipeline
-        finished = cache.run_stages(pipeline) if cache else run_stages(pipeline, colour)
-        return self._sheet(picture, colour, pipeline is self._photo, finished, cache)
+        kept = cache or ImageCache(picture.to_draw())
+        pipeline = self._photo if kept.is_photo(self._photo) else self.pipeline
+        finished = cache.run_stages(pipeline) if cache else run_stages(pipeline, kept.colour)
+        return self._sheet(picture, kept, pipeline is self._photo, finished)
 
     def frames(self, pictures: Iterable[Source | Picture], steady: bool = True) -> Iterator[Drawing]:
         """The frames of a clip, one by one. For a portrait style, a frame without a face is blank."""
@@ -155,7 +141,7 @@ class Extractor:
             colour = fitted_to(picture.to_draw(), self.controls.layout(picture.colour.shape).drawn)
             pipeline = photo if is_photo(colour) else art
             finished = Finished(steadier(pipeline, colour), strokes=steadier.strokes)
-            yield Drawing.of(self._sheet(picture, colour, pipeline is photo, finished))
+            yield Drawing.of(self._sheet(picture, ImageCache(colour), pipeline is photo, finished))
 
     @cached_property
     def fingerprint(self) -> bytes:

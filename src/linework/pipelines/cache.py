@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from linework.pipelines.photo.pipeline import PhotoPipeline
 from linework.pipelines.stages import AnyPipeline, Finished, finished_from
 
 _MOST_BYTES = 300e6
@@ -22,8 +23,19 @@ class ImageCache:
     def __init__(self, colour: np.ndarray) -> None:
         self.colour = colour  # (H, W, 3) uint8
         self._results: dict[Hashable, Any] = {}  # the least recently used come first
-        self.is_photo: dict[Hashable, bool] = {}  # by the style's own model and the kind asked for
-        self.subjects: dict[Hashable, np.ndarray] = {}  # of a picture drawn as art, by the photo model
+        self.logits: dict[Hashable, float] = {}  # of being a photo, by the style's own model and the kind asked for
+        self._subjects: dict[Hashable, np.ndarray] = {}
+
+    def is_photo(self, photo: PhotoPipeline) -> bool:
+        if (key := (photo.style.own_model, photo.controls.kind)) not in self.logits:
+            self.logits[key] = photo.logit(self.colour)
+        return self.logits[key] > 0
+
+    def subject(self, photo: PhotoPipeline) -> np.ndarray:
+        """Of a picture that is drawn as art."""
+        if photo.model not in self._subjects:
+            self._subjects[photo.model] = photo.subject_of(self.colour)
+        return self._subjects[photo.model]
 
     def run_stages(self, pipeline: AnyPipeline) -> Finished:
         analysis_key, strokes_key = pipeline.cache_keys(self.colour.shape)

@@ -53,7 +53,7 @@ class Easel:
         if self._zoom == 1:
             return self._whole
         small = _Copy(Picture(reduced(self._whole.cache.colour, self._zoom)))
-        small.cache.is_photo = self._whole.cache.is_photo  # so that a draft is read as the same kind of picture
+        small.cache.logits = self._whole.cache.logits  # so that a draft is read as the same kind of picture
         return small
 
     @staticmethod
