@@ -9,6 +9,7 @@ import threading
 from contextlib import nullcontext, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 from typing import Literal, get_args
 
 # ONNX Runtime reads this as it loads.
@@ -58,10 +59,22 @@ def check_name(device: Device) -> None:
         raise LineworkError(f"device must be one of {', '.join(get_args(Device))}, not {device!r}")
 
 
+@cache
+def _share_one_arena() -> None:
+    """Otherwise each graph keeps working memory of its own, which is slow to touch for the first time."""
+    memory = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    # Large blocks are split exactly, where by default up to 128 MB of each may lie idle.
+    arena = onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": 2**27, "max_dead_bytes_per_chunk": 2**16})
+    with suppress(RuntimeError):  # the program that imports linework, or another thread, has registered one
+        onnxruntime.create_and_register_allocator(memory, arena)
+
+
 class Session:
     """One graph, loaded on one device. An accelerator gets the graph in floats."""
 
-    def __init__(self, graph: bytes, device: Device, threads: int) -> None:
+    def __init__(self, graph: bytes | Path, device: Device, threads: int) -> None:
         check_name(device)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -70,11 +83,13 @@ class Session:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # It would keep a memory block for every picture size it has seen, and DirectML does not allow it.
         options.enable_mem_pattern = False
+        _share_one_arena()
+        options.add_session_config_entry("session.use_env_allocators", "1")
         provider = _ACCELERATORS.get(device)
         self._turn = threading.Lock() if provider and not provider.thread_safe else nullcontext()
         try:
             if provider:
-                self._session = _accelerated(graph, options, provider)
+                self._session = _accelerated(graph.read_bytes() if isinstance(graph, Path) else graph, options, provider)
             else:
                 self._session = onnxruntime.InferenceSession(graph, options, [_CPU])
         except LineworkError:

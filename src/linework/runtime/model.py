@@ -17,6 +17,25 @@ from linework.runtime.kinds import KINDS, Kind
 _threads = 0  # The threads that one drawing may use, where 0 means all. `set_threads` changes it.
 
 
+class _Files(Mapping[str, bytes]):
+    """The graphs in a folder. ONNX Runtime loads one from its file with two copies fewer than from bytes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.paths = {path.stem: path for path in sorted(folder.glob("*.onnx"))}
+
+    def __getitem__(self, name: str) -> bytes:
+        return self.paths[name].read_bytes()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.paths
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     graphs: Mapping[str, bytes] = field(repr=False)
@@ -30,7 +49,7 @@ class Model:
     def shipped(kind: Literal["ranked", "photo", "backbone"] = "ranked") -> "Model":
         """The networks that draw art, those that read photos, or the DINOv2 backbone that the second need."""
         folder = Path(__file__).with_name("weights") / ("" if kind == "ranked" else kind)
-        return Model({path.stem: path.read_bytes() for path in sorted(folder.glob("*.onnx"))}, kind)
+        return Model(_Files(folder), kind)
 
     @property
     def descriptor(self) -> Kind:
@@ -43,7 +62,8 @@ class Model:
     def _session(self, graph: str, device: Device) -> Session:
         key = (graph, device, _threads)
         if key not in self._sessions:
-            self._sessions[key] = Session(self.graphs[graph], device, _threads)
+            stored = self.graphs.paths[graph] if isinstance(self.graphs, _Files) else self.graphs[graph]
+            self._sessions[key] = Session(stored, device, _threads)
         return self._sessions[key]
 
     def run(self, graph: str, device: Device, **inputs: np.ndarray) -> np.ndarray:

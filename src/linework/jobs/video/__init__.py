@@ -62,7 +62,8 @@ def is_animated(path: Path) -> bool:
     if path.suffix.lower() not in _ANIMATIONS or not path.is_file():
         return False
     try:
-        with Image.open(path, formats=list(_ANIMATIONS.values())) as image:
+        # The likely format comes first, since asking for one that is not yet loaded makes Pillow load them all.
+        with Image.open(path, formats=[_ANIMATIONS[path.suffix.lower()], *_ANIMATIONS.values()]) as image:
             return bool(getattr(image, "is_animated", False))
     except UNREADABLE:
         return False  # Reading it as a picture names the cause.
