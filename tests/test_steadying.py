@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import agreement, pair, scene
 
+import linework
 from linework.pipelines.stages import PLANE, Finished, History
 from linework.temporal.kinds import KindTracker
 from linework.temporal.steadying import Steadier
@@ -129,3 +130,19 @@ def test_a_clip_keeps_its_kind_through_doubt_and_black_frames_but_not_through_a_
     logits = iter([1, -2, -1, -5])
     is_photo = KindTracker(lambda _: next(logits))
     assert [is_photo(frame) for frame in frames for _ in range(2)] == [True] * 8 + [False] * 2
+
+
+def test_analysing_ahead_gives_the_same_frames_and_then_the_sources_error():
+    frames = [np.roll(np.asarray(scene(96)), shift, axis=1) for shift in (0, 0, 2, 4, 4)]
+    frames.insert(4, np.asarray(pair(1, 96)[0]))
+
+    def cut_short():
+        yield from frames
+        raise linework.LineworkError("cut short")
+
+    extractor = linework.Extractor()
+    early = extractor.frames(cut_short(), ahead=3)
+    for drawing in extractor.frames(frames):
+        assert np.array_equal(drawing.ink, next(early).ink)
+    with pytest.raises(linework.LineworkError, match="cut short"):
+        next(early)

@@ -25,11 +25,12 @@ from linework.pipelines.stages import Finished, run_stages
 from linework.pipelines.tones import tone_layers
 from linework.runtime.digest import code_digest
 from linework.runtime.model import Device
+from linework.runtime.threads import in_order
 from linework.runtime.tiling import GRID
 from linework.sheet import Sheet
 from linework.style.style import Style
 from linework.temporal.kinds import KindTracker
-from linework.temporal.steadying import Steadier
+from linework.temporal.steadying import Steadier, Step
 
 VERSION = "0.1.0"  # here, and not in the package's metadata, since ComfyUI runs a checkout that is not installed
 
@@ -129,19 +130,25 @@ class Extractor:
         finished = cache.run_stages(pipeline) if cache else run_stages(pipeline, kept.colour)
         return self._sheet(picture, kept, pipeline is self._photo, finished)
 
-    def frames(self, pictures: Iterable[Source | Picture], steady: bool = True) -> Iterator[Drawing]:
-        """The frames of a clip, one by one. For a portrait style, a frame without a face is blank."""
+    def frames(self, pictures: Iterable[Source | Picture], steady: bool = True, ahead: int = 0) -> Iterator[Drawing]:
+        """The frames of a clip, one by one. For a portrait style, a frame without a face is blank.
+
+        With `ahead`, another thread analyses that many pictures in advance, so their arrays must not be reused.
+        """
         steadier, is_photo = Steadier(steady), KindTracker(self._photo.logit)
         # Ink is steadied at the frame's size, so a frame is resized for the page before it is drawn.
         unpaged = replace(self.controls, size=None, margin=None)
         art, photo = pipelines_for(self.style, unpaged, self._photo.device, self._photo.tile)
-        for each in pictures:
+
+        def analysed(each: Source | Picture) -> tuple[Picture, np.ndarray, Step]:
             picture = each if isinstance(each, Picture) else read(each)
             self.check(picture.colour.shape, picture.dpi)
             colour = fitted_to(picture.to_draw(), self.controls.layout(picture.colour.shape).drawn)
-            pipeline = photo if is_photo(colour) else art
-            finished = Finished(steadier(pipeline, colour), strokes=steadier.strokes)
-            yield Drawing.of(self._sheet(picture, ImageCache(colour), pipeline is photo, finished))
+            return picture, colour, steadier.analyse(photo if is_photo(colour) else art, colour)
+
+        for picture, colour, step in in_order(analysed, pictures, 1, ahead) if ahead else map(analysed, pictures):
+            finished = Finished(steadier.draw(step), strokes=steadier.strokes)
+            yield Drawing.of(self._sheet(picture, ImageCache(colour), step.pipeline is photo, finished))
 
     @cached_property
     def fingerprint(self) -> bytes:

@@ -20,8 +20,8 @@ from linework.io.reading import read, size_of_file
 from linework.io.stamp import origin, origin_of
 from linework.jobs import video
 from linework.jobs.planning import Plan, Task
-from linework.jobs.threads import in_order
 from linework.jobs.video.clips import Options, Watch, draw_clip
+from linework.runtime.threads import in_order
 from linework.sheet import Sheet
 
 _WORKERS = 2  # One draws while the other writes its drawing and reads the next picture.

@@ -89,7 +89,9 @@ class Session:
         self._turn = threading.Lock() if provider and not provider.thread_safe else nullcontext()
         try:
             if provider:
-                self._session = _accelerated(graph.read_bytes() if isinstance(graph, Path) else graph, options, provider)
+                self._session = _accelerated(
+                    graph.read_bytes() if isinstance(graph, Path) else graph, options, provider
+                )
             else:
                 self._session = onnxruntime.InferenceSession(graph, options, [_CPU])
         except LineworkError:

@@ -1,6 +1,6 @@
 """Change detection and optical flow between two frames. Both work on thumbnails."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
@@ -24,7 +24,7 @@ def thumbnail(colour: np.ndarray) -> np.ndarray:
 
 
 def _largest_channel(image: np.ndarray) -> np.ndarray:
-    return np.maximum.reduce(cv2.split(image))
+    return reduce(np.maximum, cv2.split(image))
 
 
 def _difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -47,8 +47,8 @@ def _grey(image: np.ndarray) -> np.ndarray:
     return cv2.copyMakeBorder(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), 0, below, 0, beside, cv2.BORDER_REPLICATE)
 
 
-def _pulled(image: np.ndarray, flow: np.ndarray) -> np.ndarray:
-    return cv2.remap(image, flow, None, cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REPLICATE)
+def _pulled(image: np.ndarray, flow: np.ndarray, interpolation: int = cv2.INTER_CUBIC) -> np.ndarray:
+    return cv2.remap(image, flow, None, interpolation | cv2.WARP_RELATIVE_MAP, None, cv2.BORDER_REPLICATE)
 
 
 class Motion:
@@ -56,6 +56,8 @@ class Motion:
 
     def __init__(self, before: np.ndarray, after: np.ndarray) -> None:
         self._before, self._after = before, after
+        self._flows: dict[tuple[int, ...], np.ndarray] = {}  # by size
+        self._shares: dict[tuple[tuple[int, ...], float], tuple[np.ndarray, np.ndarray]] = {}  # by size and memory
 
     @cached_property
     def _flow(self) -> np.ndarray:
@@ -129,12 +131,15 @@ class Motion:
         x, y, width, height = (each / len(self.moved) for each in cv2.boundingRect(self.moved))
         return x, y, x + width, y + height
 
-    def pulled(self, plane: np.ndarray) -> np.ndarray:
-        """Warps a plane of the earlier frame, of any size, to the later one."""
-        size = plane.shape[1::-1]
-        return _pulled(plane, cv2.resize(self._flow * (size[0] / self._flow.shape[1]), size))
+    def pulled(self, plane: np.ndarray, sharp: bool = True) -> np.ndarray:
+        """Warps a plane of the earlier frame, of any size, to the later one. `sharp` is four times slower."""
+        if (size := plane.shape[1::-1]) not in self._flows:
+            self._flows[size] = cv2.resize(self._flow * (size[0] / self._flow.shape[1]), size)
+        return _pulled(plane, self._flows[size], cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR)
 
     def mixed(self, pulled: np.ndarray, new: np.ndarray, memory: float) -> np.ndarray:
         """Blends a share `memory` of the warped uint8 plane into the new one, wherever the flow explains the change."""
-        share = cv2.resize(~self._doubt * np.float32(memory / 255), new.shape[1::-1])
-        return cv2.blendLinear(pulled, new, share, 1 - share)
+        if (key := (new.shape, memory)) not in self._shares:
+            share = cv2.resize(~self._doubt * np.float32(memory / 255), new.shape[1::-1])
+            self._shares[key] = share, 1 - share
+        return cv2.blendLinear(pulled, new, *self._shares[key])

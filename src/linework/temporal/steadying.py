@@ -1,6 +1,6 @@
 """Draws a clip so that lines hold still where the picture does, and move with it where it moves."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import cv2
@@ -16,16 +16,14 @@ _DRAWN_GAIN = 0.08  # how much a line's probability rises where it was drawn, so
 _SUPPORT_GAIN, _UNSUPPORTED = 3, 8  # A carried value is at most this many times the new one, plus this many levels.
 
 
-@dataclass
-class _Shot:
-    """What is remembered since the last cut."""
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One frame, analysed and ready to be drawn."""
 
     pipeline: AnyPipeline
-    anchor: np.ndarray  # a thumbnail that shows each place as it was when it was last drawn
-    ink: np.ndarray
-    planes: dict[str, np.ndarray] = field(default_factory=dict)
-    context: np.ndarray | None = None
-    strokes: Any = None
+    shape: tuple[int, ...]
+    motion: Motion | None  # None at a cut
+    maps: Any = None  # None if nothing moved, or if a portrait style finds no face
 
 
 def _patched(old: np.ndarray, new: np.ndarray, moved: np.ndarray) -> np.ndarray:
@@ -44,55 +42,68 @@ def _supported(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     return cv2.min(old, cv2.convertScaleAbs(cv2.dilate(new, None), alpha=_SUPPORT_GAIN, beta=_UNSUPPORTED))
 
 
-def _carried(maps: Any, shot: _Shot, motion: Motion | None) -> dict[str, np.ndarray]:
-    """Returns the planes that `maps` marks as carried, blended with the shot's where the picture moved."""
+def _carried(maps: Any, before: dict[str, np.ndarray], ink: np.ndarray, motion: Motion | None) -> dict[str, np.ndarray]:
+    """The planes that `maps` marks as carried, blended with those of the frame before where the picture moved."""
     marked = [each for each in fields(maps) if each.metadata.get("carried") and getattr(maps, each.name) is not None]
     planes = {each.name: getattr(maps, each.name) for each in marked}
     for each in marked:
-        if motion and (old := shot.planes.get(each.name)) is not None:
-            past = old
-            if each.metadata.get("lines"):
-                past = cv2.add(old, cv2.multiply(old, cv2.resize(shot.ink, old.shape[::-1]), scale=_DRAWN_GAIN / 255))
-            mixed = motion.mixed(_supported(motion.pulled(past), planes[each.name]), planes[each.name], _MEMORY)
+        new = planes[each.name]
+        if motion and (old := before.get(each.name)) is not None and (old.any() or new.any()):
+            past, is_lines = old, bool(each.metadata.get("lines"))
+            if is_lines:
+                past = cv2.add(old, cv2.multiply(old, cv2.resize(ink, old.shape[::-1]), scale=_DRAWN_GAIN / 255))
+            mixed = motion.mixed(_supported(motion.pulled(past, sharp=is_lines), new), new, _MEMORY)
             planes[each.name] = _patched(old, mixed, motion.moved)
     return planes
 
 
-def _drawn(colour: np.ndarray, shot: _Shot, motion: Motion | None) -> np.ndarray:
-    """Runs the stages on one frame and updates the shot's planes. For a portrait style, a faceless frame is blank."""
-    pipeline = shot.pipeline
-    try:
-        analysis = pipeline.analyse(colour, History(motion.region, shot.context) if motion else None)
-    except NoFaceError:
-        return np.zeros(colour.shape[:2], np.uint8)
-    maps = pipeline.condition(analysis)
-    shot.planes, shot.context = _carried(maps, shot, motion), getattr(analysis, "context", None)
-    shot.strokes = pipeline.trace(replace(maps, **shot.planes))
-    return pipeline.finish(pipeline.render(shot.strokes)).ink
-
-
 class Steadier:
-    """Returns the ink of each (H, W, 3) uint8 frame. A change of pipeline is a cut."""
+    """Returns the ink of each (H, W, 3) uint8 frame. A change of pipeline is a cut.
+
+    `analyse` and `draw` share no state, so one thread may analyse a frame while another draws the one before.
+    """
 
     def __init__(self, steady: bool = True) -> None:
         self._steady = steady
-        self._shot: _Shot | None = None
-
-    @property
-    def strokes(self) -> Any:
-        """What the pipeline traced for the last frame that was drawn."""
-        return self._shot and self._shot.strokes
+        self._shot: tuple[AnyPipeline, tuple[int, ...]] | None = None  # its pipeline and shape
+        self._anchor = np.empty(0)  # a thumbnail that shows each place as it was when it was last drawn
+        self._context: np.ndarray | None = None
+        self._ink = np.empty(0)
+        self._planes: dict[str, np.ndarray] = {}
+        self.strokes: Any = None  # what the pipeline traced for the last frame that was drawn
 
     def __call__(self, pipeline: AnyPipeline, colour: np.ndarray) -> np.ndarray:
-        seen, shot = thumbnail(colour), self._shot
-        if self._steady and shot and shot.pipeline is pipeline and shot.ink.shape == colour.shape[:2]:
-            motion = Motion(shot.anchor, seen)
-            if not (moved := motion.moved).any():
-                return shot.ink
-            if not motion.is_cut:
-                ink = _calmed(shot.ink, _drawn(colour, shot, motion), motion)
-                shot.ink, shot.anchor = _patched(shot.ink, ink, moved), _patched(shot.anchor, seen, moved)
-                return shot.ink
-        shot = self._shot = _Shot(pipeline, seen, np.empty(0))
-        shot.ink = _drawn(colour, shot, None)
-        return shot.ink
+        return self.draw(self.analyse(pipeline, colour))
+
+    def analyse(self, pipeline: AnyPipeline, colour: np.ndarray) -> Step:
+        seen, shape = thumbnail(colour), colour.shape[:2]
+        motion = Motion(self._anchor, seen) if self._steady and self._shot == (pipeline, shape) else None
+        if motion and not motion.moved.any():
+            return Step(pipeline, shape, motion)
+        if motion and not motion.is_cut:
+            self._anchor, history = _patched(self._anchor, seen, motion.moved), History(motion.region, self._context)
+        else:
+            self._shot, self._anchor = (pipeline, shape), seen
+            motion = history = self._context = None
+        try:
+            analysis = pipeline.analyse(colour, history)
+        except NoFaceError:
+            return Step(pipeline, shape, motion)
+        self._context = getattr(analysis, "context", None)
+        return Step(pipeline, shape, motion, pipeline.condition(analysis))
+
+    def draw(self, step: Step) -> np.ndarray:
+        """For a portrait style, a frame without a face is blank."""
+        pipeline, motion = step.pipeline, step.motion
+        if not motion:
+            self._planes, self.strokes = {}, None
+        elif not motion.moved.any():
+            return self._ink
+        if step.maps is None:
+            ink = np.zeros(step.shape, np.uint8)
+        else:
+            self._planes = _carried(step.maps, self._planes, self._ink, motion)
+            self.strokes = pipeline.trace(replace(step.maps, **self._planes))
+            ink = pipeline.finish(pipeline.render(self.strokes)).ink
+        self._ink = _patched(self._ink, _calmed(self._ink, ink, motion), motion.moved) if motion else ink
+        return self._ink

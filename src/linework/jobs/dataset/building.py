@@ -19,9 +19,9 @@ from linework.jobs.dataset.recipe import Recipe
 from linework.jobs.dataset.splitting import with_splits
 from linework.jobs.dataset.state import State
 from linework.jobs.dataset.worker import Outcome, Worker
-from linework.jobs.threads import in_order
 from linework.runtime.digest import code_digest
 from linework.runtime.model import one_core_each
+from linework.runtime.threads import in_order
 
 Say = Callable[[str], None]
 _PARTS = (IMAGES, DRAWINGS, shards.FOLDER)

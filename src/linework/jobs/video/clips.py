@@ -26,6 +26,7 @@ from linework.jobs.video.stills import Animation, FrameFolder
 if TYPE_CHECKING:
     from linework.jobs.video.decoding import VideoFile
 
+_AHEAD = 3  # frames, so that the next new picture is analysed while one that is held for three is drawn
 _Drawn = Iterator[tuple[Frame, Drawing]]
 Watch = Callable[[Iterable[Any], int], Iterable[Any]]  # shows progress, given frames or pages and their estimated count
 
@@ -59,7 +60,7 @@ def _drawn(source: Path, frames: Iterable[Frame], extractor: Extractor, steady: 
             yield frame.picture
 
     has_ink = not extractor.style.model.descriptor.needs_face
-    for drawing in extractor.frames(pictures(), steady):
+    for drawing in extractor.frames(pictures(), steady, _AHEAD):
         has_ink = has_ink or bool(drawing.ink.any())
         yield waiting.popleft(), drawing
     if not has_ink:
