@@ -22,7 +22,7 @@ _HAND_OVER = """(target, [type, files]) => {
     target.dispatchEvent(Object.assign(event, {dataTransfer: transfer, clipboardData: transfer}));
 }"""
 _ON_CANVAS = """async () => {
-    const {camera, canvas} = await import("/canvas.js");
+    const {camera, canvas} = await import("/canvas/canvas.js");
     return [camera.place(camera.sheet), canvas.toDataURL()];
 }"""
 

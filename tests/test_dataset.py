@@ -12,9 +12,9 @@ from PIL import Image
 
 import linework
 from linework.io.reading import read
-from linework.jobs.dataset.entry import Entry
-from linework.jobs.dataset.matching import named
 from linework.jobs.dataset.recipe import Recipe
+from linework.jobs.dataset.records.entry import Entry
+from linework.jobs.dataset.records.matching import named
 from linework.pipelines.cache import ImageCache
 from linework.runtime.model import Model
 

@@ -13,9 +13,9 @@ import linework
 from linework.io.picture import Picture
 from linework.io.reading import read
 from linework.jobs.dataset.cropping import cropped
-from linework.jobs.dataset.entry import Entry
+from linework.jobs.dataset.records.entry import Entry
+from linework.jobs.dataset.records.splitting import with_splits
 from linework.jobs.dataset.sampling import SHADED, Touches, samples
-from linework.jobs.dataset.splitting import with_splits
 
 
 def add(folder, *names):

@@ -15,7 +15,7 @@ from PIL import Image
 from test_extras import PLAIN_INSTALL
 
 import linework
-from linework.frontends.studio import pairs
+from linework.frontends.studio.state import pairs
 from linework.imaging.measuring import measure
 from linework.jobs import learn
 from linework.runtime.inputs import context_thumbnail

@@ -25,8 +25,9 @@ from studio_page import StudioPage
 import linework
 from linework.controls import PRESETS
 from linework.evaluation import report
-from linework.frontends.studio import inputs, learning
+from linework.frontends.studio.jobs import learning
 from linework.frontends.studio.server import listen, running
+from linework.frontends.studio.state import inputs
 from linework.runtime.model import Model
 
 ODD = "<b>&'x"
@@ -40,7 +41,7 @@ from torch.nn import init
 init.kaiming_uniform_ = init.normal_ = lambda tensor, *given, **named: tensor
 from linework.controls import PRESETS
 from linework.evaluation import report
-from linework.frontends.studio import learner
+from linework.frontends.studio.jobs import learner
 from linework.jobs import learn
 from linework.training import finetuning
 finetuning._CROP, finetuning._RATE = 64, 4e-3

@@ -21,17 +21,18 @@ from PIL import Image
 
 import linework
 from linework.controls import PRESETS, RANGES, Controls
-from linework.frontends.studio import learning, pairs
 from linework.frontends.studio.actions import ACTIONS, Studio
-from linework.frontends.studio.brush import Stroke, mask_of
-from linework.frontends.studio.downloads import Downloads
-from linework.frontends.studio.easel import Easel
 from linework.frontends.studio.images import region
-from linework.frontends.studio.inputs import sources_in, style_from
-from linework.frontends.studio.previews import shown
-from linework.frontends.studio.settings import FORMATS
-from linework.frontends.studio.spec import Spec
-from linework.frontends.studio.state import Preview, State
+from linework.frontends.studio.jobs import learning
+from linework.frontends.studio.jobs.downloads import Downloads
+from linework.frontends.studio.previews.easel import Easel
+from linework.frontends.studio.previews.previewer import shown
+from linework.frontends.studio.state import pairs
+from linework.frontends.studio.state.brush import Stroke, mask_of
+from linework.frontends.studio.state.inputs import sources_in, style_from
+from linework.frontends.studio.state.settings import FORMATS
+from linework.frontends.studio.state.spec import Spec
+from linework.frontends.studio.state.store import Preview, State
 from linework.frontends.studio.view import view
 
 RELEASED = Path(__file__).with_name("released")

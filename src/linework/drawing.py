@@ -100,7 +100,7 @@ def save_vectors(sheets: Iterable[Sheet], path: Path, overwrite: bool, svg: Svg 
         return sheet.artwork(vector_kind(format_, sheet.controls, svg), soft_as_pixels=format_ == "pdf" and not svg)
 
     with atomic(path, overwrite) as file:
-        import_module(f"linework.io.{format_}").write(file, map(artwork, sheets), stamp(origin))
+        import_module(f"linework.io.vectors.{format_}").write(file, map(artwork, sheets), stamp(origin))
 
 
 def save_pdf(

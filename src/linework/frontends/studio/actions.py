@@ -10,15 +10,15 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, validate_call
 
 from linework.errors import LineworkError
-from linework.frontends.studio.brush import Stroke, mask_of
-from linework.frontends.studio.downloads import Downloads
 from linework.frontends.studio.failures import sentence
-from linework.frontends.studio.inputs import SAMPLES, new_id, sources_in, style_from
-from linework.frontends.studio.learning import Learning
-from linework.frontends.studio.pairs import Side, place_of
-from linework.frontends.studio.previews import Previewer
-from linework.frontends.studio.settings import Settings
-from linework.frontends.studio.state import Item, State, Store
+from linework.frontends.studio.jobs.downloads import Downloads
+from linework.frontends.studio.jobs.learning import Learning
+from linework.frontends.studio.previews.previewer import Previewer
+from linework.frontends.studio.state.brush import Stroke, mask_of
+from linework.frontends.studio.state.inputs import SAMPLES, new_id, sources_in, style_from
+from linework.frontends.studio.state.pairs import Side, place_of
+from linework.frontends.studio.state.settings import Settings
+from linework.frontends.studio.state.store import Item, State, Store
 from linework.io.reading import is_picture_name
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN

@@ -4,7 +4,7 @@ import traceback
 from pathlib import Path
 
 from linework.errors import LineworkError, NoFaceError, cause
-from linework.frontends.studio.inputs import without_folders
+from linework.frontends.studio.state.inputs import without_folders
 
 
 def sentence(error: Exception, *files: Path) -> str:

@@ -22,8 +22,8 @@ from linework.frontends.studio.actions import ACTIONS, Studio
 from linework.frontends.studio.failures import sentence
 from linework.frontends.studio.guard import Guard
 from linework.frontends.studio.images import encoded, erased_overlay, region
-from linework.frontends.studio.inputs import decoded
-from linework.frontends.studio.state import State
+from linework.frontends.studio.state.inputs import on_white
+from linework.frontends.studio.state.store import State
 from linework.frontends.studio.view import view
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -109,12 +109,12 @@ def preview(request: Request) -> Response:
 
 def original(request: Request) -> Response:
     source = _state(request).item(request.path_params["id"]).source
-    return _region(request, decoded(source.path, source.page).on(), "jpeg")
+    return _region(request, on_white(source), "jpeg")
 
 
 def erased(request: Request) -> Response:
     spec = _state(request).spec_of(request.path_params["id"])
-    colour = decoded(spec.source.path, spec.source.page).on()
+    colour = on_white(spec.source)
     return Response(encoded(erased_overlay(colour, _found(spec.mask), _OVERLAY_SIDE)), media_type="image/png")
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any, get_args
 
-from linework.frontends.studio import learning
-from linework.frontends.studio.brush import since_cleared
-from linework.frontends.studio.inputs import StyleChoice, sample
-from linework.frontends.studio.pairs import Side
-from linework.frontends.studio.spec import Spec
-from linework.frontends.studio.state import Item, Job, State
+from linework.frontends.studio.jobs import learning
+from linework.frontends.studio.state.brush import since_cleared
+from linework.frontends.studio.state.inputs import StyleChoice, sample
+from linework.frontends.studio.state.pairs import Side
+from linework.frontends.studio.state.spec import Spec
+from linework.frontends.studio.state.store import Item, Job, State
 from linework.page import MM_PER_INCH
 from linework.style.style import BUILT_IN
 

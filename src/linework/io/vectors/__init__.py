@@ -1,1 +1,1 @@
-"""Turns raster ink into the strokes and shapes that SVG, PDF and DXF are written from."""
+"""Turns raster ink into strokes and shapes, and writes them as SVG, PDF or DXF."""

@@ -11,13 +11,14 @@ from linework.errors import LineworkError, needing
 from linework.io.atomic import sweep
 from linework.io.locks import holding, lock_file_of
 from linework.jobs import sources
-from linework.jobs.dataset import captions, cluster, shards
-from linework.jobs.dataset.captions import INDEX
-from linework.jobs.dataset.entry import DRAWINGS, IMAGES, SPLITS, VALIDATION, Entry
-from linework.jobs.dataset.matching import entries_for
+from linework.jobs.dataset import cluster
 from linework.jobs.dataset.recipe import Recipe
-from linework.jobs.dataset.splitting import with_splits
-from linework.jobs.dataset.state import State
+from linework.jobs.dataset.records import captions, shards
+from linework.jobs.dataset.records.captions import INDEX
+from linework.jobs.dataset.records.entry import DRAWINGS, IMAGES, SPLITS, VALIDATION, Entry
+from linework.jobs.dataset.records.matching import entries_for
+from linework.jobs.dataset.records.splitting import with_splits
+from linework.jobs.dataset.records.state import State
 from linework.jobs.dataset.worker import Outcome, Worker
 from linework.runtime.digest import code_digest
 from linework.runtime.model import one_core_each

@@ -10,7 +10,7 @@ from typing import Any
 from unittest.mock import patch
 
 from linework.errors import LineworkError
-from linework.jobs.dataset.entry import Entry
+from linework.jobs.dataset.records.entry import Entry
 from linework.jobs.dataset.worker import Outcome, Worker
 from linework.runtime.model import one_core_each
 

@@ -7,10 +7,11 @@ from linework.errors import LineworkError, cause
 from linework.io.atomic import atomic, refuse_existing
 from linework.io.reading import Picture, read
 from linework.io.stamp import origin, origin_of
-from linework.jobs.dataset import captions, pixels
+from linework.jobs.dataset import pixels
 from linework.jobs.dataset.cropping import cropped
-from linework.jobs.dataset.entry import Entry
 from linework.jobs.dataset.recipe import Recipe
+from linework.jobs.dataset.records import captions
+from linework.jobs.dataset.records.entry import Entry
 from linework.pipelines.cache import ImageCache
 
 

@@ -1,9 +1,9 @@
 // The tools that erase lines and mark what to keep. A finished stroke goes to the server, which makes the mask.
 
 import { frame, paint, refresh, scene, shownPicture } from "./canvas.js";
-import { $, setText } from "./dom.js";
-import { startJob } from "./jobs.js";
-import { act, state, watch } from "./server.js";
+import { $, setText } from "../dom.js";
+import { startJob } from "../panels/jobs.js";
+import { act, state, watch } from "../server.js";
 
 const size = $("#brush-size");
 let stroke = null;

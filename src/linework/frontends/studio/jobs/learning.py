@@ -14,12 +14,12 @@ from typing import Any
 
 from linework.errors import LineworkError, needing
 from linework.frontends.studio.failures import sentence
-from linework.frontends.studio.inputs import style_from
-from linework.frontends.studio.state import Job, State, Store
+from linework.frontends.studio.state.inputs import style_from
+from linework.frontends.studio.state.store import Job, State, Store
 from linework.runtime.model import Device
 
 # -P keeps the folder that the studio was started in off the module path.
-COMMAND = [sys.executable, "-P", "-m", "linework.frontends.studio.learner"]
+COMMAND = [sys.executable, "-P", "-m", "linework.frontends.studio.jobs.learner"]
 _GRACE_SECONDS = 3
 
 
@@ -55,9 +55,6 @@ class Learning:
         thread.start()
         return job
 
-    def _tell(self, job: Job, **news: Any) -> None:
-        self._store.update(lambda state: state.with_news(job.id, **news))
-
     def _run(self, job: Job, start: State, portrait: bool, minutes: float) -> None:
         taken = {each.name for each in start.styles.values()}
         names = (f"learned-{number}.style" if number > 1 else "learned.style" for number in range(1, len(taken) + 2))
@@ -68,7 +65,7 @@ class Learning:
             if self._follow(job, json.dumps([str(pairs), str(path), portrait, minutes, self._device])):
                 self._adopt(job, start, path)
         except Exception as error:
-            self._tell(job, status="failed", message=sentence(error, path))
+            self._store.tell(job, status="failed", message=sentence(error, path))
         shutil.rmtree(pairs, ignore_errors=True)
 
     def _follow(self, job: Job, task: str) -> bool:
@@ -79,7 +76,7 @@ class Learning:
             news = {}
             for line in process.stdout or ():
                 if line.startswith(b"{"):
-                    self._tell(job, **(news := json.loads(line)))
+                    self._store.tell(job, **(news := json.loads(line)))
             if process.wait() and news.get("status") != "failed":
                 raise LineworkError("learning ended before it was done, perhaps for want of memory")
         return not process.returncode

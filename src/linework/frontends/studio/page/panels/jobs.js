@@ -1,8 +1,8 @@
 // Shows running jobs with their progress, and saves the files of those that this tab started.
 
-import { $, setChildren, setText } from "./dom.js";
-import { complain, notify } from "./notices.js";
-import { inTurn, send, state, watch } from "./server.js";
+import { $, setChildren, setText } from "../dom.js";
+import { complain, notify } from "../notices.js";
+import { inTurn, send, state, watch } from "../server.js";
 
 // They are kept in the tab's storage, so that a reload does not lose a download.
 const awaited = new Set(JSON.parse(sessionStorage.getItem("jobs") ?? "[]"));

@@ -12,8 +12,8 @@ from pathlib import Path
 from linework.errors import LineworkError
 from linework.io.reading import page_count
 from linework.io.stamp import origin, origin_of
-from linework.jobs.dataset.entry import Entry
-from linework.jobs.dataset.state import State
+from linework.jobs.dataset.records.entry import Entry
+from linework.jobs.dataset.records.state import State
 from linework.jobs.planning import Task, apart, page_name
 
 # Hugging Face would take such a word in a path for the name of a split, and then miss the index.

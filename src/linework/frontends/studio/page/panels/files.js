@@ -1,9 +1,9 @@
 // Takes files that are dropped, pasted or chosen, and sends them to where they were put.
 
-import { $, $$ } from "./dom.js";
+import { $, $$ } from "../dom.js";
 import { showOwnJob } from "./jobs.js";
-import { complain } from "./notices.js";
-import { inTurn, send, upload } from "./server.js";
+import { complain } from "../notices.js";
+import { inTurn, send, upload } from "../server.js";
 
 const isStyle = ({ file }) => /\.style$/i.test(file.name);
 const byPath = (a, b) => a.path.localeCompare(b.path, undefined, { numeric: true });

@@ -10,9 +10,9 @@ import numpy as np
 
 from linework.controls import PRESETS, Controls, Svg
 from linework.extractor import Extractor
-from linework.frontends.studio.brush import Stroke, mask_of, since_cleared
-from linework.frontends.studio.inputs import Source, StyleChoice
-from linework.frontends.studio.settings import FORMATS
+from linework.frontends.studio.state.brush import Stroke, mask_of, since_cleared
+from linework.frontends.studio.state.inputs import Source, StyleChoice
+from linework.frontends.studio.state.settings import FORMATS
 from linework.page import Layout
 from linework.runtime.model import Device
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from linework.jobs.dataset.entry import TRAIN, VALIDATION, Entry
+from linework.jobs.dataset.records.entry import TRAIN, VALIDATION, Entry
 
 
 def with_splits(entries: list[Entry], held: Iterable[Entry], share: float, seed: int) -> list[Entry]:

@@ -1,8 +1,8 @@
 // The panel for learning a style: the pairs, whether they will do, and the result.
 
-import { $, $$, sentence, setAll, setImage, setText } from "./dom.js";
+import { $, $$, sentence, setAll, setImage, setText } from "../dom.js";
 import { startJob } from "./jobs.js";
-import { act, watch } from "./server.js";
+import { act, watch } from "../server.js";
 
 const LONE = { color: "No drawing has the name of", sketch: "No picture has the name of" };
 

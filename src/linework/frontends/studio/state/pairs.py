@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, get_args
 
-from linework.frontends.studio.inputs import Source
+from linework.frontends.studio.state.inputs import Source
 from linework.training.data.pairs import stem_of
 
 Side = Literal["color", "sketch"]

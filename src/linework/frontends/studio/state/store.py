@@ -10,11 +10,11 @@ import numpy as np
 
 from linework.controls import PRESETS
 from linework.errors import LineworkError
-from linework.frontends.studio.brush import Stroke
-from linework.frontends.studio.inputs import Source, StyleChoice, built_in_styles, new_id, sample
-from linework.frontends.studio.pairs import Pairs
-from linework.frontends.studio.settings import Settings
-from linework.frontends.studio.spec import Spec
+from linework.frontends.studio.state.brush import Stroke
+from linework.frontends.studio.state.inputs import Source, StyleChoice, built_in_styles, new_id, sample
+from linework.frontends.studio.state.pairs import Pairs
+from linework.frontends.studio.state.settings import Settings
+from linework.frontends.studio.state.spec import Spec
 from linework.style.style import BUILT_IN
 
 
@@ -99,7 +99,8 @@ class State:
         removed, place = self.item(picture), list(self.items).index(picture)
         items = {key: item for key, item in self.items.items() if key != picture} or State.initial().items
         current = self.current if self.current in items else list(items)[min(place, len(items) - 1)]
-        return replace(self, items=items, current=current, removed=removed)
+        tiles = {key: tile for key, tile in self.tiles.items() if key[0] != picture}
+        return replace(self, items=items, current=current, removed=removed, tiles=tiles)
 
     def with_style(self, style: StyleChoice, use: bool = True) -> "State":
         return replace(self, styles={**self.styles, style.id: style}, style=style.id if use else self.style)
@@ -130,6 +131,9 @@ class Store:
             self.state = replace(change(self.state), revision=self.state.revision + 1)
             self._changed.notify_all()
             return self.state
+
+    def tell(self, job: Job, **news: Any) -> None:
+        self.update(lambda state: state.with_news(job.id, **news))
 
     def wait(self, until: Callable[[State], object], seconds: float | None = None) -> State | None:
         """The first state that passes the test, or None if time runs out or the store is closed."""

@@ -8,9 +8,9 @@ import pypdfium2
 
 from linework.drawing import Drawing
 from linework.errors import LineworkError
-from linework.frontends.studio.inputs import without_folders
-from linework.frontends.studio.settings import FORMATS
-from linework.frontends.studio.spec import Spec
+from linework.frontends.studio.state.inputs import without_folders
+from linework.frontends.studio.state.settings import FORMATS
+from linework.frontends.studio.state.spec import Spec
 from linework.io.formats import VECTOR_FORMATS
 from linework.io.reading import read
 

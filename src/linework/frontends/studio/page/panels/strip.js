@@ -1,9 +1,9 @@
 // The strip of pictures, and the buttons that download their drawings.
 
-import { $, setChildren, setImage, setLabel, setText } from "./dom.js";
+import { $, setChildren, setImage, setLabel, setText } from "../dom.js";
 import { startJob } from "./jobs.js";
-import { notify } from "./notices.js";
-import { act, watch } from "./server.js";
+import { notify } from "../notices.js";
+import { act, watch } from "../server.js";
 
 let undoNotice = null;
 let current = null;

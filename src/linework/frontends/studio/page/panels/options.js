@@ -1,8 +1,8 @@
 // Binds each control in a `.field` to the option that has its name, and shows the command.
 
-import { $, $$, sentence, setAll, setText } from "./dom.js";
-import { complain, notify } from "./notices.js";
-import { act, isBusy, state, watch } from "./server.js";
+import { $, $$, sentence, setAll, setText } from "../dom.js";
+import { complain, notify } from "../notices.js";
+import { act, isBusy, state, watch } from "../server.js";
 
 const TYPING_PAUSE = 600;
 const controls = $$("#draw .field [name], #format");

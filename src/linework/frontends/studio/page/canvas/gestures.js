@@ -2,7 +2,7 @@
 
 import { endStroke, extendStroke, redo, resizeBrush, showRing, tool, undo } from "./brush.js";
 import { camera, canvas, moved, paint, refresh, scene } from "./canvas.js";
-import { $ } from "./dom.js";
+import { $ } from "../dom.js";
 
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const divider = $("#divider");

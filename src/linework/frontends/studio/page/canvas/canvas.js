@@ -1,9 +1,9 @@
 // Paints the drawing, the original and the mask, and says truthfully what is on show.
 
 import { Camera } from "./camera.js";
-import { $, sentence, setText } from "./dom.js";
+import { $, sentence, setText } from "../dom.js";
 import { Layer, loadImage } from "./layers.js";
-import { isBusy, state, watch } from "./server.js";
+import { isBusy, state, watch } from "../server.js";
 
 const STATUSES = { final: "Ready to download", draft: "Draft", stale: "Drawing\u2026", failed: "Not drawn" };
 const RESTING = 70; // milliseconds without a move before the part in view is fetched

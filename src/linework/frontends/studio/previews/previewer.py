@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from linework.frontends.studio.easel import Easel
 from linework.frontends.studio.failures import sentence
-from linework.frontends.studio.readback import NEED_READING_BACK, read_back
-from linework.frontends.studio.spec import Spec
-from linework.frontends.studio.state import Preview, State, Store
+from linework.frontends.studio.previews.easel import Easel
+from linework.frontends.studio.previews.readback import NEED_READING_BACK, read_back
+from linework.frontends.studio.state.spec import Spec
+from linework.frontends.studio.state.store import Preview, State, Store
 from linework.runtime.model import Device
 
 _QUICK = 0.12  # a drawing that takes fewer seconds needs no draft

@@ -5,15 +5,14 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from linework.drawing import save_vectors
 from linework.errors import LineworkError
 from linework.frontends.studio.failures import sentence
 from linework.frontends.studio.images import encoded
-from linework.frontends.studio.inputs import without_folders
-from linework.frontends.studio.spec import Spec
-from linework.frontends.studio.state import Job, Store
+from linework.frontends.studio.state.inputs import without_folders
+from linework.frontends.studio.state.spec import Spec
+from linework.frontends.studio.state.store import Job, Store
 from linework.io.raster import naming
 from linework.io.reading import read
 from linework.io.stamp import UNKNOWN
@@ -54,9 +53,6 @@ class Downloads:
         self.worker.submit(self._run, job, write)
         return job
 
-    def _tell(self, job: Job, **news: Any) -> None:
-        self._store.update(lambda state: state.with_news(job.id, **news))
-
     def _is_stopped(self, job: Job) -> bool:
         return self._store.closed or job.id not in self._store.state.jobs
 
@@ -68,9 +64,9 @@ class Downloads:
         try:
             path.parent.mkdir()
             write(job, path)
-            self._tell(job, status="done", file=path, message="")
+            self._store.tell(job, status="done", file=path, message="")
         except Exception as error:
-            self._tell(job, status="failed", message=sentence(error, path))
+            self._store.tell(job, status="failed", message=sentence(error, path))
         while len(self.files) > _FILES_KEPT:
             shutil.rmtree(self.files.pop(next(iter(self.files))).parent, ignore_errors=True)
 
@@ -85,7 +81,7 @@ class Downloads:
         for done, spec in enumerate(specs):
             if self._is_stopped(job):
                 raise LineworkError("stopped")
-            self._tell(job, progress=done / len(specs), message=f"{done + 1} of {len(specs)}: {spec.source.name}")
+            self._store.tell(job, progress=done / len(specs), message=f"{done + 1} of {len(specs)}: {spec.source.name}")
             yield spec
 
     def _document(self, job: Job, specs: Sequence[Spec], path: Path) -> None:
@@ -111,4 +107,4 @@ class Downloads:
                 target.unlink()
         if len(failures) == len(specs):
             raise LineworkError(failures[0])
-        self._tell(job, notes=tuple(failures))
+        self._store.tell(job, notes=tuple(failures))

@@ -19,7 +19,7 @@ from linework.jobs.planning import page_name
 from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style
 
-SAMPLES = Path(__file__).with_name("samples")
+SAMPLES = Path(__file__).parents[1] / "samples"
 _THUMBNAIL = 192
 
 
@@ -54,6 +54,12 @@ class StyleChoice:
 @lru_cache(2)
 def decoded(path: Path, page: int) -> Picture:
     return read(path, page)
+
+
+@lru_cache(1)
+def on_white(source: Source) -> np.ndarray:
+    """Kept, since the page asks for a part of it at every pan and zoom."""
+    return decoded(source.path, source.page).on()
 
 
 def without_folders(message: str, *paths: Path) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from linework.errors import LineworkError
 from linework.io.atomic import atomic
 from linework.io.stamp import origin_of
-from linework.jobs.dataset.captions import INDEX
-from linework.jobs.dataset.entry import IMAGES, SPLITS, Entry
+from linework.jobs.dataset.records.captions import INDEX
+from linework.jobs.dataset.records.entry import IMAGES, SPLITS, Entry
 from linework.jobs.sources import DATA_SET_STATE
 
 # Version 1 had only `settings`, `index` and `shards`, and kept its rows in the index alone. Version 2 has no splits.

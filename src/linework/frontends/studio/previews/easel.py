@@ -12,8 +12,8 @@ from linework.controls import RANGES, Controls
 from linework.drawing import Drawing
 from linework.extractor import Extractor
 from linework.frontends.studio.images import encoded, fitted, reduced
-from linework.frontends.studio.inputs import Source, decoded
-from linework.frontends.studio.spec import Spec
+from linework.frontends.studio.state.inputs import Source, decoded
+from linework.frontends.studio.state.spec import Spec
 from linework.io.reading import Picture
 from linework.page import OWN_SIZE
 from linework.pipelines.cache import ImageCache

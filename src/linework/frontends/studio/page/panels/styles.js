@@ -1,8 +1,8 @@
 // The style in use, and a tile of the picture in each style.
 
-import { $, setChildren, setImage, setLabel, setText } from "./dom.js";
+import { $, setChildren, setImage, setLabel, setText } from "../dom.js";
 import { startJob } from "./jobs.js";
-import { act, isBusy, watch } from "./server.js";
+import { act, isBusy, watch } from "../server.js";
 
 watch((state) => {
   setImage($("#active img"), state.style.thumbnail ?? state.style.tile);

@@ -1,0 +1,1 @@
+"""Work that takes a while and reports its progress: downloads and learning."""

@@ -1,0 +1,1 @@
+"""Draws what the page shows, as a quick draft and then in full."""
