@@ -46,14 +46,19 @@ class Drawing:
         """Grey, or RGB with flats, or RGBA on a transparent background."""
         if not self.sheet.flats:
             return on_background(self.ink, self.sheet.controls.background)
-        background, whole = self.sheet.controls.background, np.empty_like(self.sheet.flat_colours)
-        paper, pen = {"white": ("white", "black"), "black": ("black", "white")}.get(background, ("#0000", "black"))
-        for rows in bands(*self.sheet.layout.sheet):
-            flats = Image.fromarray(self.sheet.flat_colours[rows])
-            band, ink = (Image.new("RGBA", flats.size, colour) for colour in (paper, pen))
-            ink.putalpha(Image.fromarray(self.ink[rows]))
-            whole[rows] = Image.alpha_composite(Image.alpha_composite(band, flats), ink)
-        return whole if background == "transparent" else cv2.cvtColor(whole, cv2.COLOR_RGBA2RGB)
+        background = self.sheet.controls.background
+        paper, pen = ("black", "white") if background == "black" else ("white", "black")
+        whole = np.empty((*self.ink.shape, 4 if background == "transparent" else 3), np.uint8)
+        for rows in bands(*self.ink.shape):
+            flats, ink = (Image.fromarray(each[rows]) for each in (self.sheet.flat_colours, self.ink))
+            if background == "transparent":
+                band = Image.alpha_composite(flats, Image.fromarray(on_background(self.ink[rows], background)))
+            else:
+                band = Image.new("RGB", flats.size, paper)
+                band.paste(flats, mask=flats)
+                band.paste(pen, mask=ink)
+            whole[rows] = band
+        return whole
 
     def image(self) -> Image.Image:
         image = Image.fromarray(self.array())

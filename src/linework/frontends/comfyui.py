@@ -13,6 +13,7 @@ from torch import Tensor
 from linework.controls import RANGES, Background, Controls, Kind, PresetName, Tones, preset_named
 from linework.errors import LineworkError
 from linework.extractor import Extractor
+from linework.io.picture import bands
 from linework.page import OWN_SIZE
 from linework.style.style import BUILT_IN, Style
 
@@ -43,7 +44,9 @@ def _pictures(images: Tensor, masks: Tensor | None) -> Iterator[np.ndarray]:
     """A mask is 1 where its image is transparent, as Load Image gives it. It may have any size, and serve a batch."""
     masks = masks.reshape(-1, *masks.shape[-2:]) if masks is not None and masks.any() else None
     for index, image in enumerate(images):
-        picture = (image.float().clamp(0, 1) * 255).round().byte().numpy(force=True)
+        picture = np.empty(image.shape, np.uint8)
+        for rows in bands(*image.shape[:2]):
+            picture[rows] = image[rows].float().mul(255).clamp_(0, 255).round_().byte().numpy(force=True)
         if masks is not None:
             alpha = 1 - masks[index % len(masks)].float().clamp(0, 1).numpy(force=True)
             alpha = cv2.convertScaleAbs(cv2.resize(alpha, picture.shape[1::-1]), alpha=255)
@@ -161,10 +164,12 @@ class Linework:
         for _ in _steps(len(image)):
             inks.append((drawing := next(drawings)).ink)
             colours += [drawing.array()[..., :3]] if flats else []
-        ink = torch.from_numpy(np.stack(inks)) / 255
+        ink = torch.from_numpy(np.stack(inks)).float().div_(255)
         if flats:
-            return torch.from_numpy(np.stack(colours)) / 255, ink
-        return (ink if extractor.controls.background == "black" else 1 - ink)[..., None].repeat(1, 1, 1, 3), ink
+            return torch.from_numpy(np.stack(colours)).float().div_(255), ink
+        return (ink if extractor.controls.background == "black" else 1 - ink)[..., None].expand(
+            -1, -1, -1, 3
+        ).contiguous(), ink
 
 
 NODE_CLASS_MAPPINGS = {"Linework": Linework}

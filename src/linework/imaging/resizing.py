@@ -12,6 +12,7 @@ from linework.runtime.inputs import THICKEST
 
 _SMALLEST, _LARGE = 400, 1024  # working sizes
 _MOST_ENLARGED_PIXELS = 4e6
+_HALVED_FROM = 12e6  # samples
 _HEAVY_OUTLINE = 8
 _EASY_BLUR, _MOST_BLUR, _LEAST_DETECTION = 1.8, 2.3, 0.3  # two of `enlargement`, and a zoom
 _CLEAR_STROKE = 2.2  # a stroke this many working pixels wide survives enlarging
@@ -82,6 +83,11 @@ def resized(image: np.ndarray, zoom: float) -> np.ndarray:
 def fitted_to(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if image.shape[:2] == shape[:2]:
         return image
+    # Exact halving is many times quicker than other ratios. An odd side is off by half a pixel, which no longer shows.
+    while image.size > _HALVED_FROM and all(
+        side >= 4 * new for side, new in zip(image.shape[:2], shape[:2], strict=True)
+    ):
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     is_smaller = shape[0] * shape[1] < image.shape[0] * image.shape[1]
     return cv2.resize(image, (shape[1], shape[0]), interpolation=cv2.INTER_AREA if is_smaller else cv2.INTER_CUBIC)
 

@@ -3,7 +3,7 @@
 from linework.controls import Controls, Svg, check_choice
 from linework.errors import LineworkError
 from linework.io import raster
-from linework.io.layered import psd
+from linework.io.layered import openraster, psd
 
 VECTOR_FORMATS: dict[str, Svg] = {"svg": "centre", "pdf": "outline", "dxf": "plotter"}  # each with its usual curves
 FORMATS = (*raster.FORMATS, *VECTOR_FORMATS, "psd", "ora")
@@ -30,3 +30,5 @@ def check_writable(format_: str, size: tuple[int, int]) -> None:
         raster.check_writable(format_, size)
     elif format_ == "psd" and max(size) > psd.LONGEST_SIDE:
         raise LineworkError(f"PSD holds at most {psd.LONGEST_SIDE} px a side; choose ora")
+    elif format_ == "ora" and max(size) > openraster.LONGEST_SIDE:
+        raise LineworkError(f"OpenRaster holds at most {openraster.LONGEST_SIDE} px a side; choose png")

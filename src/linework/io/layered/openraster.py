@@ -1,6 +1,5 @@
 """Reads and writes OpenRaster, the layered format of Krita, GIMP and MyPaint."""
 
-import io
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -19,6 +19,7 @@ from linework.io.layered.layer import Layer
 from linework.io.picture import Picture, bands, from_image
 from linework.page import Dpi
 
+LONGEST_SIDE = 10**6  # libpng's limit
 _THUMBNAIL_SIDE = 256
 _PIXELS_AT_ONCE = 10**8  # layers are encoded in parallel only up to this many, to bound memory
 
@@ -51,9 +52,10 @@ def _png(layer: Layer) -> bytes:
     """Always RGBA, since Krita opens a grey PNG as a layer that takes no colour."""
     pixels = np.empty((*layer.colour.shape[:2], 4), np.uint8)
     for rows in bands(*pixels.shape[:2]):
-        pixels[rows] = np.dstack(list(layer.planes(rows)))
-    Image.fromarray(pixels).save(encoded := io.BytesIO(), "PNG", compress_type=zlib.Z_RLE)
-    return encoded.getvalue()
+        red, green, blue, alpha = layer.planes(rows)
+        cv2.merge([np.ascontiguousarray(plane) for plane in (blue, green, red, alpha)], pixels[rows])
+    # Pillow tries every filter on every row, and OpenCV uses one.
+    return cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH])[1].tobytes()
 
 
 def size(path: Path, page: int) -> tuple[int, int]:

@@ -4,15 +4,16 @@ import io
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from linework.errors import LineworkError
 from linework.io.layered.layer import Layer
-from linework.io.picture import Picture, from_image
+from linework.io.picture import Picture, bands, from_image
 from linework.io.stamp import xmp
 from linework.page import Dpi
 
@@ -22,10 +23,45 @@ _FIXED_POINT = 65_536
 logging.getLogger("psd_tools").addHandler(logging.NullHandler())  # it logs every tag that it does not know
 
 
+class _Packed(NamedTuple):
+    """A run-length coded plane, in pieces."""
+
+    lengths: list[bytes]  # two bytes for each row
+    rows: list[bytes]
+
+
+def _packed(plane: np.ndarray) -> _Packed:
+    from psd_tools.compression import compress
+    from psd_tools.constants import Compression
+
+    height, width = plane.shape
+    is_flat = not any(plane.strides)
+    packed = _Packed([], [])
+    for rows in [slice(0, 1)] if is_flat else bands(height, width):
+        band = np.ascontiguousarray(plane[rows])
+        content = compress(band.tobytes(), Compression.RLE, width, len(band), 8)
+        packed.lengths.append(content[: 2 * len(band)])
+        packed.rows.append(content[2 * len(band) :])
+    return _Packed(packed.lengths * height, packed.rows * height) if is_flat else packed
+
+
+def _joined(planes: Sequence[_Packed]) -> bytes:
+    return b"".join(chain(*(plane.lengths for plane in planes), *(plane.rows for plane in planes)))
+
+
+def _merged_planes(merged: Layer) -> list[_Packed]:
+    """The format composites the merged picture over white."""
+    if merged.colour.ndim == 3:
+        planes = [_packed(plane) for plane in np.moveaxis(Picture(merged.colour, merged.alpha).on(), -1, 0)]
+    else:
+        planes = [_packed(merged.colour if merged.alpha is None else ~merged.alpha)] * 3
+    return planes if merged.alpha is None else [*planes, _packed(merged.alpha)]
+
+
 def write(file: BinaryIO, layers: Sequence[Layer], merged: Layer, dpi: Dpi, stamp: str) -> None:
     """The layers run from the bottom up. A merged picture that is grey and has alpha is black."""
     from psd_tools import PSDImage
-    from psd_tools.constants import Resource
+    from psd_tools.constants import Compression, Resource
     from psd_tools.psd.image_resources import ImageResource, ResoulutionInfo
 
     # psd-tools makes several whole copies of an image. So it lays out a document of one pixel, which is then filled a
@@ -36,22 +72,16 @@ def write(file: BinaryIO, layers: Sequence[Layer], merged: Layer, dpi: Dpi, stam
         layout.create_pixel_layer(pixel, layer.name).visible = layer.visible
     document: Any = layout.low_level
     info = document.layer_and_mask_information.layer_info
-    # The format composites the merged picture over white.
-    if merged.colour.ndim == 3:
-        planes = [plane.tobytes() for plane in np.moveaxis(Picture(merged.colour, merged.alpha).on(), -1, 0)]
-    else:
-        planes = [(merged.colour if merged.alpha is None else ~merged.alpha).tobytes()] * 3
-    if merged.alpha is not None:
-        planes.append(merged.alpha.tobytes())
     # A negative count says that the merged picture's fourth channel is its transparency.
     info.layer_count = len(layers) if merged.alpha is None else -len(layers)
+    planes = _merged_planes(merged)
     document.header.width, document.header.height, document.header.channels = width, height, len(planes)
-    document.image_data.set_data(planes, document.header)
+    document.image_data.compression, document.image_data.data = Compression.RLE, _joined(planes)
     del planes
     for layer, record, channels in zip(layers, info.layer_records, info.channel_image_data, strict=True):
         record.right, record.bottom = width, height
         for channel, plane in zip([*channels[1:], channels[0]], layer.planes(), strict=True):  # alpha is stored first
-            channel.set_data(plane.tobytes(), width, height, 8)
+            channel.compression, channel.data = Compression.RLE, _joined([_packed(plane)])
     resources: dict[Resource, object] = {Resource.XMP_METADATA: xmp(stamp)}
     if dpi:
         x, y = (round(min(each, 30_000) * _FIXED_POINT) for each in dpi)
