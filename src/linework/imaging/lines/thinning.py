@@ -63,9 +63,13 @@ def _removable(ring: list[np.ndarray]) -> np.ndarray:
 def thin(mask: np.ndarray, rounds: int) -> np.ndarray:
     """The 0 or 1 uint8 skeleton of a boolean mask. Each round takes a pixel off every side."""
     words = _packed(mask)
-    for turn in (0, 4) * rounds:
-        ring = _ring(words)
-        words[1:-1] &= ~_removable(ring[turn:] + ring[:turn])
+    for _ in range(rounds):
+        before = words.copy()
+        for turn in (0, 4):
+            ring = _ring(words)
+            words[1:-1] &= ~_removable(ring[turn:] + ring[:turn])
+        if np.array_equal(words, before):
+            break
     return _unpacked(words[1:-1], mask.shape[1])
 
 
