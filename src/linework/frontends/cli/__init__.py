@@ -1,7 +1,5 @@
 """The `linework` command."""
 
-import atexit
-import gc
 import signal
 import sys
 import warnings
@@ -36,7 +34,6 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")
     # SIGTERM acts as Ctrl-C, so that unfinished files are removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    atexit.register(gc.freeze)  # or Python searches every module for garbage as it ends
     try:
         sys.exit(_app("".join(sys.argv[1:2]))(standalone_mode=False))
     except typer.TyperException as error:
