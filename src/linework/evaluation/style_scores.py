@@ -56,7 +56,7 @@ def examples(source: str | Path, most: int) -> list[Example]:
     style = Style.load(source)
     if not style.references:
         raise LineworkError(f"{source}: this style holds no sketches")
-    if not style.scales_with_size:
+    if not style.is_built_in:
         return list(map(Example, style.references))
     # Scaled to a small picture, built-in styles would all be hairlines. The middle of each keeps its own pen.
     inks = (each.ink for each in style.references)

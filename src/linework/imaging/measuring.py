@@ -40,10 +40,11 @@ def _quantiles(values: np.ndarray, weights: np.ndarray, *shares: float) -> np.nd
     return values[order[np.searchsorted(totals / totals[-1], shares)]]
 
 
-def _solid_pixels(ink: np.ndarray, width: float, darkness: float) -> int:
+def _from_solids(ink: np.ndarray, width: float, darkness: float) -> np.ndarray | None:
+    """How far each pixel is from a solid black, which is 0 or less inside one. None if there are none."""
     black, radius = (ink > 0.7 * darkness).view(np.uint8), 1.3 * width + 1.5
     cores = (cv2.distanceTransform(black, cv2.DIST_L2, 3) > radius).view(np.uint8)
-    return int(np.count_nonzero(cv2.distanceTransform(1 - cores, cv2.DIST_L2, 3) <= radius)) if cores.any() else 0
+    return cv2.distanceTransform(1 - cores, cv2.DIST_L2, 3) - radius if cores.any() else None
 
 
 def measure(ink: np.ndarray, quick: bool = False) -> Measures | None:
@@ -57,16 +58,22 @@ def measure(ink: np.ndarray, quick: bool = False) -> Measures | None:
     across = np.stack(_runs(ink, mask))
     down = np.empty_like(across)
     down[:, np.argsort(x.astype(np.min_scalar_type(mask.shape[1])), kind="stable")] = _runs(ink.T, mask.T)
-    across, down = (each[:, :: len(y) // (3000 if quick else 50_000) | 1] for each in (across, down))
+    some = np.s_[:: len(y) // (3000 if quick else 50_000) | 1]
+    across, down = across[:, some], down[:, some]
     # A straight stroke that a row crosses in h and a column in v is hv / hypot(h, v) wide, whatever its angle.
     span, mass = across[:2] * down[:2] / np.maximum(np.hypot(across[:2], down[:2]), 1e-6)
     peak = np.maximum(np.where(across[0] < down[0], across[2], down[2]), 1e-3)
     per_length = 1 / span
     per_length *= span < 4 * _quantiles(span, per_length, 0.25)[0] + 2  # a solid black is no stroke
-    width = _quantiles(mass / peak, per_length, 0.5)[0]
-    median_peak, darkness = _quantiles(peak, per_length, 0.5, 0.98)
+    width, darkness = _quantiles(mass / peak, per_length, 0.5)[0], _quantiles(peak, per_length, 0.98)[0]
+    solid = 0
+    if not quick and (distance := _from_solids(ink, width, darkness)) is not None:
+        solid = int(np.count_nonzero(distance <= 0))
+        # Nor are its corners and tips, unless the drawing has little else.
+        if (clear := per_length * (distance[y[some], x[some]] > 2 * width)).sum() > 0.25 * per_length.sum():
+            per_length, width = clear, _quantiles(mass / peak, clear, 0.5)[0]
+    median_peak = _quantiles(peak, per_length, 0.5)[0]
     masses = np.maximum(_quantiles(mass, per_length, *WEIGHT_RANKS), 1e-3)
-    solid = 0 if quick else _solid_pixels(ink, width, darkness)
     tone, weights = float(median_peak / darkness), tuple((masses / masses[2]).tolist())
     return Measures(float(width), float(darkness), tone, min(1, solid / len(y)), weights)
 

@@ -25,7 +25,7 @@ def enlargement(grey: np.ndarray) -> float:
 
 def _period(grey: np.ndarray, about: float) -> float:
     """The exact enlargement, if interpolation has left its period in the second differences (Gallagher, 2005)."""
-    bends = abs(np.diff(grey[:: len(grey) // (2 * _ROWS) + 1].astype(np.float32), 2)).mean(axis=0)
+    bends = abs(np.diff(grey[:: len(grey) // (8 * _ROWS) + 1].astype(np.float32), 2)).mean(axis=0)
     ripple = bends / (cv2.blur(bends[None], (4 * round(about) + 1, 1))[0] + 0.05) - 1
     size, frequencies = 8 * len(ripple), np.fft.rfftfreq(8 * len(ripple))
     spectrum = abs(np.fft.rfft(ripple, size))

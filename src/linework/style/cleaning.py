@@ -8,6 +8,7 @@ from linework.imaging.tones.descreening import descreened
 from linework.io.reading import Picture
 
 _THUMBNAIL_SIDE = 384  # the side of the copy on which paper and colour are judged
+_PENCIL_SHADE = 0.3
 
 
 def _thumbnail(image: np.ndarray, interpolation: int = cv2.INTER_AREA) -> np.ndarray:
@@ -58,11 +59,13 @@ def _kind(marks: np.ndarray) -> tuple[bool, bool]:
     hue = marks[strength > 0.3 * strength.max()].mean(axis=0).clip(0)
     hue /= np.linalg.norm(hue)
     other_colour = np.linalg.norm(marks - (marks @ hue)[..., None] * hue, axis=2) > 0.09
-    shade = (strength > 0.1) & (strength < 0.75 * strength.max())
+    coloured, bare = bool(hue.min() < 0.75 * hue.max()), (strength < 0.1).mean()
+    # Pale grey beside plenty of bare paper is a pencil's shading, however broad.
+    palest = 0.1 if coloured or bare < 0.3 else _PENCIL_SHADE
+    shade = (strength > palest) & (strength < 0.75 * strength.max())
     colours = cv2.erode(other_colour.view(np.uint8), _square(3)).mean()
     shading = cv2.erode(shade.view(np.uint8), _square(7)).mean()
-    coloured = bool(hue.min() < 0.75 * hue.max())
-    return coloured, colours > 0.012 or shading > (0.06 if coloured else 0.25) or (strength < 0.1).mean() < 0.15
+    return coloured, colours > 0.012 or shading > (0.06 if coloured else 0.25) or bare < 0.15
 
 
 def _without_table(ink: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from linework.errors import LineworkError
-from linework.imaging.inking.shading import Shading, shading_of
+from linework.imaging.inking.shading import Shading, shading_of, without_wash
 from linework.imaging.lines.thinning import loose_ends, thin
 from linework.imaging.measuring import Measures, looseness, measure, roughness
 from linework.imaging.resizing import pen_scale, resized, restored, size_of
@@ -24,6 +24,7 @@ _SAMPLE_SIDE = 768
 class Reference:
     ink: np.ndarray  # (H, W) uint8, 0 is bare paper
     measures: Measures
+    lines: np.ndarray  # the ink without any screentone, whose dots are not the pen's
 
     @classmethod
     def read(cls, source: Source) -> "Reference":
@@ -36,21 +37,11 @@ class Reference:
 
     @classmethod
     def of(cls, ink: np.ndarray) -> "Reference":
-        """From cleaned ink. A large drawing is measured on the smallest copy that still resolves its strokes."""
-        zoom, lines = min(1.0, _MEASURING_SIZE / size_of(ink.shape)), lines_of(ink)
-        while True:
-            measures = measure(resized(lines, zoom) / np.float32(255))
-            if zoom == 1 or (measures and measures.width >= 3):
-                break
-            zoom = min(1.0, zoom * 2)
-        if not measures or measures.darkness < 0.1:
+        """From cleaned ink."""
+        lines = lines_of(ink)
+        if not (measures := _measured(lines)):
             raise LineworkError("the page is blank, and a reference must show some lines")
-        return cls(ink, replace(measures, width=measures.width / zoom))
-
-    @cached_property
-    def lines(self) -> np.ndarray:
-        """The ink without any screentone, whose dots are not the pen's."""
-        return lines_of(self.ink)
+        return cls(ink, measures, lines)
 
     def width_for(self, size: float, always_scale: bool) -> float:
         """Stroke width on a picture of this size."""
@@ -73,6 +64,11 @@ class Reference:
         measures = self.measures
         ink = cv2.sumElems(self.lines)[0] / 255 * (1 - measures.solids)
         return ink / (measures.width * measures.tone * measures.darkness) / size_of(self.ink.shape)
+
+    @cached_property
+    def blacks(self) -> float:
+        """The share of its page that is solid black."""
+        return cv2.mean(self.lines)[0] / 255 * self.measures.solids
 
     @cached_property
     def is_detailed_figure(self) -> bool:
@@ -106,6 +102,17 @@ class Reference:
         window = window if window.mean() > self.sample.mean() / 3 else self.sample
         shape = tuple(max(1, round(side * zoom)) for side in window.shape)
         return restored((window * 255).astype(np.uint8), shape) / np.float32(255)
+
+
+def _measured(lines: np.ndarray) -> Measures | None:
+    """A large drawing is measured on the smallest copy that still resolves its strokes."""
+    zoom = min(1.0, _MEASURING_SIZE / size_of(lines.shape))
+    while True:
+        measures = measure(without_wash(resized(lines, zoom)) / np.float32(255))
+        if zoom == 1 or (measures and measures.width >= 3):
+            break
+        zoom = min(1.0, zoom * 2)
+    return replace(measures, width=measures.width / zoom) if measures and measures.darkness >= 0.1 else None
 
 
 def _busiest(activity: np.ndarray) -> int:

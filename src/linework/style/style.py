@@ -58,9 +58,14 @@ class Style:
         return self.own_model or Model.shipped()
 
     @property
+    def is_built_in(self) -> bool:
+        """Whether its look is a built-in pen, which says nothing of how much to draw. Only those scale with size."""
+        return self.scales_with_size
+
+    @property
     def is_bare_model(self) -> bool:
         """True of what `linework train` makes, which has a built-in look only as a stand-in for a reference."""
-        return self.own_model is not None and self.scales_with_size
+        return self.own_model is not None and self.is_built_in
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         with atomic(Path(path), overwrite) as file:

@@ -9,6 +9,7 @@ from linework.imaging.texture import grained, paper_texture
 
 _LEAST_SHARE = 0.25  # of a reference's strokes
 _LEAST_TONE = 0.2  # of its ink
+_LEAST_WASH = 0.08  # of its ink, in smooth patches clear of any stroke
 _SMOOTH = 0.14  # the contrast within a patch of tone, below which it has no strokes
 _BEND = 1.6  # how many spacings a stroke moves aside between the lightest shade and the deepest
 _DOTS, _LENGTH = 120, 500  # the least that counts: dots, and hatching in pen widths
@@ -20,6 +21,7 @@ class Shading:
     angles: tuple[float, ...]  # across the hatching, one or two; none for stippling
     amount: float = 1  # less leaves the lighter shade bare
     wash: float = 0  # or the darkness of soft shading, which has no marks
+    is_broad: bool = False  # whether that lies in smooth patches of its own, and not only among loose strokes
 
 
 def _stippling(marks: np.ndarray, pen: float) -> Shading | None:
@@ -73,7 +75,8 @@ def _freehand(ink: np.ndarray, pen: float, least: float) -> Shading | None:
         return None
     amount = float(np.interp(share, (_LEAST_TONE, 2 * _LEAST_TONE), (0.5, 1)))
     if np.median(abs(ink - cv2.GaussianBlur(ink, (0, 0), pen))[fields]) < _SMOOTH:
-        return Shading(0, (), amount, float(np.percentile(broad[fields], 85)))
+        is_broad = wash_of(cv2.convertScaleAbs(ink, alpha=255)) is not None
+        return Shading(0, (), amount, float(np.percentile(broad[fields], 85)), is_broad)
     first, *_ = _directions(ink, fields, pen)[0]
     return Shading(2.4, (first, first + 1.1), amount)
 
@@ -82,6 +85,26 @@ def shading_of(ink: np.ndarray, pen: float, least_tone: float = _LEAST_TONE) -> 
     """From (H, W) float32 ink whose darkest strokes are at 1, and their width."""
     marks = (ink > 0.3).view(np.uint8)
     return _stippling(marks, pen) or _hatching(ink, marks, pen) or _freehand(ink, pen, least_tone)
+
+
+def wash_of(ink: np.ndarray) -> np.ndarray | None:
+    """The soft shading under the strokes of uint8 ink, at half size. None unless broad, smooth patches hold some."""
+    side = min(round(ink.size**0.5 / 100) + 3, 15) | 1
+    small = cv2.blur(ink, (3, 3))[::2, ::2].copy()
+    ground, darkest = cv2.medianBlur(small, side), int(small.max())
+    is_wash = (ground > 0.1 * darkest) & (ground < 0.55 * darkest) & (cv2.absdiff(small, ground) < 0.25 * ground)
+    is_wash = cv2.morphologyEx(is_wash.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side), np.uint8)) > 0
+    if small[is_wash].sum() <= _LEAST_WASH * small.sum():
+        return None
+    return np.minimum(cv2.dilate(ground, None), np.uint8(np.percentile(ground[is_wash], 90)))
+
+
+def without_wash(ink: np.ndarray) -> np.ndarray:
+    """Uint8 ink without its soft shading, whose grain would pass for a pale, broad pen."""
+    if (wash := wash_of(ink)) is None:
+        return ink
+    wash = cv2.resize(wash, ink.shape[::-1])
+    return cv2.divide(cv2.subtract(ink, wash), ~wash, scale=255)
 
 
 def _lines(shade: np.ndarray, relief: np.ndarray, angle: float, spacing: float, pen: float) -> np.ndarray:
@@ -124,7 +147,8 @@ def shaded(
     shade = cv2.max(cv2.addWeighted(grey, -1.7, grey, 0, 310), 60) & area
     shade, shadows = (cv2.subtract(each, 200 * (1 - shading.amount)) for each in (shade, shadows))
     if shading.wash:
-        tone = cv2.addWeighted(cv2.GaussianBlur(shade, (0, 0), pen), 0.7 * shading.wash, shadows, 1.2 * shading.wash, 0)
+        darkest = shading.wash * (1 if shading.is_broad else 0.7)  # strokes make up part of a looser patch's tone
+        tone = cv2.addWeighted(cv2.GaussianBlur(shade, (0, 0), pen), darkest, shadows, 1.2 * shading.wash, 0)
         return ~cv2.multiply(~ink, ~grained(tone, 0.22), scale=1 / 255)
     shade, spacing = cv2.add(shade, cv2.subtract(shadows, 50)), max(shading.spacing * pen, 3.5)
     if not shading.angles:
