@@ -35,6 +35,7 @@ class Look:
     seals: bool  # whether it is a firm black pen, whose lines should stop a bucket fill
     fills_dots: bool  # a built-in pen that has no solid blacks still fills a pupil
     fills_accents: bool  # such as irises and brows; one even pen with no blacks only outlines them
+    blacks: float  # the share of the page that should be solid black, even if the picture has nothing black
     detail: float  # the detector's two controls
     fill: float
 
@@ -45,7 +46,7 @@ def pen_pixels(style: Style, controls: Controls, shape: tuple[int, ...]) -> floa
     size = size_of(shape) * min(zoom, 1)  # a smaller output gets the pen of a picture of its own size
     scaled = geometric_mean(reference.width_for(size, style.scales_with_size) for reference in style.references)
     # Built-in styles ease towards the thinnest line, so that they still differ on a small picture.
-    scaled = (scaled**4 + THINNEST**4) ** 0.25 if style.scales_with_size else max(scaled, THINNEST)
+    scaled = (scaled**4 + THINNEST**4) ** 0.25 if style.is_built_in else max(scaled, THINNEST)
     return controls.line_px / zoom if controls.line_px else scaled * controls.width / min(zoom, 1)
 
 
@@ -76,7 +77,7 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
         weights **= 0.25
 
     own_detail = np.interp(width, (2.6, 6), (0.5, 0.3))  # a broad pen leaves out detail that it would blot
-    if not style.scales_with_size:  # a built-in style is a pen, and says nothing of how much to draw
+    if not style.is_built_in:
         own_detail += np.interp(geometric_mean(each.density for each in style.references), *_DENSITY_DETAIL)
     solids, heaviest = fmean(each.solids for each in measures), fmean(each.weights[-1] for each in measures)
     own_fill = np.interp(solids, _SOLIDS, _FILL, left=0)
@@ -91,8 +92,9 @@ def look_for(style: Style, controls: Controls, shape: tuple[int, ...]) -> Look:
         looseness=looseness * min(1, (controls.detail / 0.5) ** 2),
         shading=next((each.shading for each in style.references if each.shading), None) if controls.fill else None,
         seals=looseness < 0.3 and width * tone > 0.9 and darkness > 0.8,
-        fills_dots=style.scales_with_size and not own_fill and 0 < controls.fill <= 0.5,
-        fills_accents=controls.fill > 0 and (style.scales_with_size or solids > _SOLIDS[0] or heaviest > _ACCENTED),
+        fills_dots=style.is_built_in and not own_fill and 0 < controls.fill <= 0.5,
+        fills_accents=controls.fill > 0 and (style.is_built_in or solids > _SOLIDS[0] or heaviest > _ACCENTED),
+        blacks=fmean(each.blacks for each in style.references) if solids > _SOLIDS[-1] and controls.fill >= 0.5 else 0,
         detail=float(np.interp(controls.detail, (0, 0.5, 1), (0, own_detail, 1))),
         fill=float(np.interp(controls.fill, (0, 0.5, 1), (0, own_fill, 1))),
     )

@@ -72,6 +72,17 @@ def eye_accents(colour: np.ndarray, lashes: np.ndarray, irises: np.ndarray, fill
     return accents
 
 
+def eye_insides(accents: np.ndarray) -> np.ndarray:
+    """0 or 255: the inside of each eye, which reaches from its lash line to a little below its accents."""
+    insides, marks = np.zeros_like(accents), cv2.dilate(cv2.compare(accents, 127, cv2.CMP_GT), None)
+    for outline in cv2.findContours(marks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        *_, width, height = cv2.boundingRect(outline)
+        if min(width, height) > 2 * _LEAST_IRIS:
+            lowered = [outline + np.array([0, share * height], np.int32) for share in (0.15, 0.5)]
+            cv2.fillConvexPoly(insides, cv2.convexHull(np.concatenate(lowered)), 255)
+    return insides
+
+
 def black_dots(solids: np.ndarray) -> np.ndarray:
     """Uint8 coverage of the small, round shapes in a probability map of solid blacks, such as a cartoon's pupils."""
     sure, dots = cv2.compare(solids, 150, cv2.CMP_GT), np.zeros_like(solids)

@@ -20,6 +20,12 @@ def cover_of(surplus: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.addWeighted(distance, 210 * shape[0] / len(surplus), distance, 0, 128, dtype=cv2.CV_8U)
 
 
+def _smoothed(cover: np.ndarray, sigma: float) -> np.ndarray:
+    """Uint8 coverage without the steps of the pixel grid, and with edges as sharp as before."""
+    gain = 2 * sigma
+    return cv2.addWeighted(cv2.GaussianBlur(cover, (0, 0), sigma), gain, cover, 0, 127.5 * (1 - gain))
+
+
 def _light_marks(light: np.ndarray) -> np.ndarray:
     """Uint8 coverage of thin light marks on black, such as strands of hair, which should stay white."""
     ground = cv2.morphologyEx(light, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
@@ -68,10 +74,11 @@ def solids(probability: np.ndarray, centre_lines: np.ndarray) -> np.ndarray:
     # Close small holes, but keep highlights, where the probability is very low.
     body = cv2.morphologyEx(areas | between, cv2.MORPH_CLOSE, _DISC, iterations=2)
     body &= cv2.compare(probability, _OPEN, cv2.CMP_GT) | lines
-    body = cv2.GaussianBlur(cv2.medianBlur(body, 5), (3, 3), 0.6)
+    body = cv2.medianBlur(body, 5)
     # Where the detector is certain, its edge is finer than this one and keeps the tips of hair and lashes.
     tips = cv2.dilate(cv2.compare(probability, _CERTAIN, cv2.CMP_GT), None) & cv2.dilate(body, _DISC, iterations=3)
-    return cv2.max(body, cv2.addWeighted(probability, 2, probability, 0, -128) & tips)
+    tips &= cv2.addWeighted(probability, 2, probability, 0, -128)
+    return cv2.max(_smoothed(body, 1.6), _smoothed(tips, 0.8))
 
 
 def hollowed(ink: np.ndarray) -> np.ndarray:

@@ -6,10 +6,12 @@ import cv2
 import numpy as np
 
 from linework.imaging.inking.weighting import weights_at
+from linework.imaging.measuring import sampled
 from linework.imaging.texture import grained, paper_texture
 from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import Rendering
 from linework.pipelines.reference.trace import Strokes, cleared
+from linework.pipelines.retouching import widened
 from linework.pipelines.stages import Setup
 from linework.runtime.inputs import conditioning, even_conditioning, width_levels
 from linework.runtime.model import Model, pixel_shuffle
@@ -24,6 +26,7 @@ _OWN_CONTRAST, _HEAVIEST_OWN = 1.3, 2.6  # the detector evens out own ink, and t
 # narrower than the artist's.
 _OWN_BIAS, _SLACK = (0.05, 0.12), (0.14, 0.23)
 _MOST_MISMATCH = 0.45
+_WIDTH_SLACK, _TONE_SLACK = 1.18, 1.07  # the ratios by which two drawings in one hand may differ
 _MOST_COVER, _NEVER_BLOTS = 0.4, 2.2  # a stroke's width as a share of the spacing, and in pixels
 _CODES: WeakKeyDictionary[Reference, dict[tuple[Model, int], np.ndarray]] = WeakKeyDictionary()
 
@@ -52,11 +55,27 @@ def _widths(strokes: Strokes, look: Look, fidelity: float) -> np.ndarray:
 def _fidelity(setup: Setup, strokes: Strokes, look: Look) -> float:
     """No retracing can match a picture's own lines, so they are kept if they are about like the reference's."""
     controls = setup.controls
-    if setup.style.scales_with_size or controls.line_px or controls.width != 1 or not (own := strokes.own_pen):
+    if setup.style.is_built_in or controls.line_px or controls.width != 1 or not (own := strokes.own_pen):
         return -1
     bias, slack = (float(np.interp(look.looseness, (0, 1), each)) for each in (_OWN_BIAS, _SLACK))
     mismatch = max(abs(np.log(look.width / own.width) - bias), 0.7 * abs(np.log(look.tone / own.tone)))
     return float(np.interp(mismatch, (slack, _MOST_MISMATCH), (look.looseness, -1)))
+
+
+def _in_step(ink: np.ndarray, look: Look) -> np.ndarray:
+    """The picture's own lines bring their own width and tone, so both are moved to near the reference's."""
+    measures = sampled(ink)
+    if measures and (growth := _near(measures.width, look.width, _WIDTH_SLACK) - measures.width):
+        measures = sampled(ink := widened(ink, growth / 2))
+    if not measures:
+        return ink
+    median = min(measures.tone * measures.darkness, 0.98)
+    drawn, wanted = (0, median, max(measures.darkness, median + 0.01, 0.75)), _near(median, look.tone, _TONE_SLACK)
+    return cv2.LUT(ink, np.rint(255 * np.interp(np.arange(256) / 255, drawn, (0, wanted, 1))).astype(np.uint8))
+
+
+def _near(value: float, aim: float, ratio: float) -> float:
+    return min(max(value, aim / ratio), aim * ratio)
 
 
 def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
@@ -81,7 +100,7 @@ def render(setup: Setup, strokes: Strokes, look: Look) -> Rendering:
     ink = tiled(renderer, [centre_lines, maps.own_ink, third], setup.tile, _HALO)[0]
     ink = cv2.threshold(ink, _FAINTEST_INK, 0, cv2.THRESH_TOZERO)[1]
     if share := _OWN_SHARE * min(1, fidelity + 1):  # the renderer works at half size, and smooths their grain
-        ink = cv2.addWeighted(cleared(maps.own_ink), share, ink, 1 - share, 0)
+        ink = _in_step(cv2.addWeighted(cleared(maps.own_ink), share, ink, 1 - share, 0), look)
     if fidelity <= 0:  # without faint marks, the paper away from the strokes is bare
         side = 2 * round(look.width * look.weights[-1] / 2 + 3) + 1
         ink &= cv2.compare(cv2.dilate(centre_lines, np.ones((side, side), np.uint8)), 0, cv2.CMP_GT)
