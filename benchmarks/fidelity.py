@@ -47,6 +47,19 @@ def style(data: Path) -> None:
         print(f" (width {widths:.0%}, darkness {darknesses:.0%}; median ratios {np.median(ratios, axis=0).round(2)})")
 
 
+def reference_size(data: Path) -> None:
+    """How far the drawings from a reference and from the same enlarged four times differ, as a share of their ink."""
+    picture, shares = Image.open(data / "open" / PICTURES[0]), []
+    paths = [path for path in sorted((data / "open/references").rglob("*")) if path.suffix in (".png", ".webp")][::5]
+    paths += [sketch for _, sketch in pairs_in(data / "open/train/peppercarrot-pencil", print)][::12]
+    for reference in map(Image.open, paths):
+        large = reference.resize((4 * reference.width, 4 * reference.height), Image.Resampling.LANCZOS)
+        one, other = (1 - np.asarray(linework.extract(picture, each)) / 255 for each in (reference, large))
+        shares.append(abs(one - other).sum() / one.sum())
+    print(f"{np.mean(np.less(shares, 0.25)):.0%} of {len(shares)} under 25%;", end=" ")
+    print(f"median {np.median(shares):.0%}, worst {max(shares):.0%}")
+
+
 def edge_width(drawing: Image.Image) -> float:
     """How many pixels ink takes to turn to paper: the area between 10% and 90% ink per length of edge."""
     ink = 1 - np.asarray(drawing, np.float32) / 255

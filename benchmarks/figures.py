@@ -9,6 +9,7 @@ from pathlib import Path
 import clips
 import colouring
 import fidelity
+import four_styles
 import interfaces
 import learned
 import paper
@@ -46,6 +47,8 @@ FIGURES = {
     "peer-legibility": photos.peer_legibility,
     "sizes": photos.sizes,
     "style": fidelity.style,
+    "four-styles": four_styles.scores,
+    "reference-size": fidelity.reference_size,
     "resolution": fidelity.resolution,
     "learn": learned.artists,
     "ablations": paper.ablations,
