@@ -3,12 +3,16 @@
 import cv2
 import numpy as np
 import pytest
-from pictures import ball_stroke, ink_of, patch, scene, shaded_sketch, sketch
+from pictures import ink_of, patch, scene, shaded_sketch, sketch
 from PIL import Image
 from test_weights import face, rings
 
 import linework
+from linework.controls import Controls
 from linework.imaging.inking.filling import solids
+from linework.imaging.measuring import sampled
+from linework.pipelines.look import look_for
+from linework.pipelines.reference.render import _in_step
 from linework.style.reference import Reference
 
 LINE = (90, 40, 70)
@@ -24,7 +28,7 @@ def pencil(width=1.8, ink=90):
 def spiky_blacks():
     page = cv2.resize(np.array(sketch(2.5)), (960, 960))
     for y in range(540, 900, 120):
-        teeth = [(260 + 170 * (step % 2), y + 14 * step) for step in range(9)]
+        teeth = [(300 + 40 * (step % 2), y + 14 * step) for step in range(9)]
         cv2.fillPoly(page, [np.array([(20, y), *teeth, (20, y + 112)])], 0)
     return Image.fromarray(page).reduce(3)
 
@@ -54,13 +58,14 @@ def test_soft_shading_leaves_a_mottled_backdrop_bare():
 
 
 def test_the_tips_of_solid_blacks_are_not_heavy_strokes():
-    assert Reference.read(spiky_blacks()).measures.weights[-1] < 1.6
+    assert Reference.read(spiky_blacks()).measures.weights[-1] < 1.25
 
 
-@pytest.mark.parametrize("ink", [0, 50])
-def test_kept_lines_take_the_references_darkness(ink):
-    picture = np.asarray(scene(480, 0.005)) // 3 * 2 + 70
-    assert ball_stroke(linework.extract(picture, sketch(2.6, ink)))[1] == pytest.approx(1 - ink / 255, rel=0.1)
+@pytest.mark.parametrize(("width", "ink"), [(3, 100), (2, 0), (4.4, 0)])
+def test_kept_lines_are_moved_to_near_the_references_pen(width, ink):
+    look = look_for(linework.Style.from_reference(sketch(3, side=480)), Controls(), (480, 480))
+    kept = sampled(_in_step(255 - np.asarray(sketch(width, ink, side=480)), look))
+    assert kept.width == pytest.approx(look.width, rel=0.22) and kept.tone * kept.darkness > 0.9 * look.tone
 
 
 def test_a_reference_with_heavy_blacks_fills_the_darkest_thing_and_leaves_its_fold_white():

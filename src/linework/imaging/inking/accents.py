@@ -78,7 +78,7 @@ def eye_insides(accents: np.ndarray) -> np.ndarray:
     for outline in cv2.findContours(marks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         *_, width, height = cv2.boundingRect(outline)
         if min(width, height) > 2 * _LEAST_IRIS:
-            lowered = [outline + np.array([0, share * height], np.int32) for share in (0.15, 0.5)]
+            lowered = [outline + np.array([0, share * height], np.int32) for share in (0.15, 0.65)]
             cv2.fillConvexPoly(insides, cv2.convexHull(np.concatenate(lowered)), 255)
     return insides
 

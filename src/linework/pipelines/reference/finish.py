@@ -24,7 +24,6 @@ _HEAVIEST_OUTLINE = 0.025  # as a share of the picture's size
 _SPOTTING = 0.6  # the detector's `fill` from which shadows are inked too, and not only dark things
 _ENOUGH_BLACK = 0.4  # as a share of the reference's
 _BLACK_INK, _BLACK_IRIS = 60, (36, 36, 36)  # the brightest that each may be
-_BROAD_PEN = 3.2  # in pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +62,15 @@ def _heavy_outlines(grey: np.ndarray) -> np.ndarray:
     return cv2.dilate(cv2.morphologyEx(outlines, cv2.MORPH_OPEN, disc(5)), disc(9))
 
 
+def _pasted(ink: np.ndarray, patch: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """The ink with the patch in its place where a mask is 255, and a soft join. All are uint8."""
+    left, top, width, height = cv2.boundingRect(where)
+    box, ink = np.s_[max(0, top - 2) : top + height + 2, max(0, left - 2) : left + width + 2], ink.copy()
+    share = blurred(where[box], 0.8) / 255
+    ink[box] = cv2.blendLinear(patch[box], ink[box], share, 1 - share)
+    return ink
+
+
 def _with_shading(rendering: Rendering) -> np.ndarray:
     colour, shading, ink, dark = rendering.picture.colour, rendering.look.shading, rendering.ink, rendering.dark_areas
     if not shading or dark is None or _has_own_shading(rendering, shading):
@@ -75,7 +83,8 @@ def _with_shading(rendering: Rendering) -> np.ndarray:
     elif shading.angles:  # hatching would make a saw of a heavy outline
         spared = _heavy_outlines(grey)
         dark, shadows = dark & ~spared, shadows * (cv2.resize(spared, shadows.shape[::-1]) == 0)
-    return shaded(ink, dark, shadows, grey, shading, rendering.look.width)
+    marks = shaded(ink, dark, shadows, grey, shading, rendering.look.width)
+    return marks if rendering.accents is None else _pasted(marks, ink, eye_insides(rendering.accents))
 
 
 def _is_inked(rendering: Rendering) -> bool:
@@ -84,15 +93,6 @@ def _is_inked(rendering: Rendering) -> bool:
         return False
     along = rendering.picture.colour[::2, ::2][rendering.centre_lines[::2, ::2] > 200]
     return not along.size or bool(np.percentile(along.max(axis=1), 15) < _BLACK_INK)
-
-
-def _pasted(ink: np.ndarray, patch: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """The ink with the patch in its place where a mask is 255, and a soft join. All are uint8."""
-    left, top, width, height = cv2.boundingRect(where)
-    box, ink = np.s_[max(0, top - 2) : top + height + 2, max(0, left - 2) : left + width + 2], ink.copy()
-    share = blurred(where[box], 0.8) / 255
-    ink[box] = cv2.blendLinear(patch[box], ink[box], share, 1 - share)
-    return ink
 
 
 def _with_blacks(rendering: Rendering, strokes: np.ndarray) -> np.ndarray:
@@ -111,22 +111,9 @@ def _with_blacks(rendering: Rendering, strokes: np.ndarray) -> np.ndarray:
     return _pasted(ink, strokes, eye_insides(rendering.accents) & ~cv2.inRange(colour, (0, 0, 0), _BLACK_IRIS))
 
 
-def _with_open_eyes(rendering: Rendering, strokes: np.ndarray) -> np.ndarray:
-    """Inside an eye there is no shading, and a broad pen gives way to a fine one."""
-    look, accents = rendering.look, rendering.accents
-    is_broad = look.width > _BROAD_PEN and rendering.fidelity < -0.5
-    if accents is None or (strokes is rendering.ink and not is_broad):
-        return strokes
-    plain = rendering.ink
-    if is_broad:
-        fine = cv2.convertScaleAbs(cv2.GaussianBlur(rendering.centre_lines, (3, 3), 0.6), alpha=1.5)
-        plain = cv2.min(plain, cv2.max(accents, fine))
-    return _pasted(strokes, plain, eye_insides(accents))
-
-
 def finish(rendering: Rendering, on_page: bool = False) -> Finished:
     """Ink for a page stays at the working scale, from which `Extractor` redraws it at the page's."""
-    picture, look, strokes = rendering.picture, rendering.look, _with_open_eyes(rendering, _with_shading(rendering))
+    picture, look, strokes = rendering.picture, rendering.look, _with_shading(rendering)
     ink = _with_blacks(rendering, strokes) if look.fill > 0 else strokes
     whole, unfilled = (WorkingInk(lettered(each, picture.words), look.darkness) for each in (ink, strokes))
     return Finished(whole.at(ink.shape if on_page else picture.shape), unfilled)

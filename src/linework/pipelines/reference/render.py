@@ -5,8 +5,10 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
+from linework.imaging.inking.accents import eye_insides
 from linework.imaging.inking.weighting import weights_at
 from linework.imaging.measuring import sampled
+from linework.imaging.strokes.valleys import blurred
 from linework.imaging.texture import grained, paper_texture
 from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import Rendering
@@ -28,6 +30,7 @@ _OWN_BIAS, _SLACK = (0.05, 0.12), (0.14, 0.23)
 _MOST_MISMATCH = 0.45
 _WIDTH_SLACK, _TONE_SLACK = 1.18, 1.07  # the ratios by which two drawings in one hand may differ
 _MOST_COVER, _NEVER_BLOTS = 0.4, 2.2  # a stroke's width as a share of the spacing, and in pixels
+_BROAD_PEN, _IN_EYES = 3.2, 2.0  # widths in pixels
 _CODES: WeakKeyDictionary[Reference, dict[tuple[Model, int], np.ndarray]] = WeakKeyDictionary()
 
 
@@ -40,12 +43,21 @@ def _code(setup: Setup, reference: Reference, width: float) -> np.ndarray:
     return codes[key]
 
 
+def _finer_in_eyes(levels: np.ndarray, accents: np.ndarray, pen: float) -> np.ndarray:
+    """The width levels, tapering to a fine pen's inside each eye."""
+    share = (2 * blurred(cv2.resize(eye_insides(accents), levels.shape[::-1]), pen / 2) / 255).clip(0, 1)
+    fine = np.minimum(levels, width_levels(np.array(max(_IN_EYES, pen / 3))))
+    return cv2.blendLinear(fine, levels, share, 1 - share)
+
+
 def _widths(strokes: Strokes, look: Look, fidelity: float) -> np.ndarray:
     """The centre lines, each as strong as its stroke is to be wide."""
     levels = cv2.LUT(strokes.ranks, width_levels(look.width * weights_at(np.linspace(0, 1, 256), look.weights)))
     # A broad pen goes finer where strokes crowd, or it would blot them.
     room = np.maximum(_MOST_COVER * np.arange(256) / 4, max(_NEVER_BLOTS, min(look.weights[0], 0.6) * look.width))
     levels = cv2.min(levels, cv2.LUT(strokes.spacing, width_levels(room)))
+    if look.width > _BROAD_PEN and strokes.maps.accents is not None:
+        levels = _finer_in_eyes(levels, strokes.maps.accents, look.width)
     if (kept := min(1, fidelity + 1)) > 0:
         own = width_levels(look.width * np.minimum(strokes.own_weights**_OWN_CONTRAST, _HEAVIEST_OWN))
         levels = cv2.addWeighted(own, kept, levels, 1 - kept, 0)
