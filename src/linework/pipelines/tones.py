@@ -21,7 +21,7 @@ from linework.pipelines.photo.trace import Strokes
 from linework.pipelines.skin import skin_of, with_even_painted_skin, with_even_skin
 
 _WORKING_SIZE = 900  # the square root of the area
-_MOST_ZOOM = 3
+_MOST_ZOOM = 1.5  # a small picture gains little from more, and the time grows with the area
 _DENSITIES = (0.12, 0.26, 0.42)  # of a photo's or a painting's tones
 _MOST_TONES, _LEAST_STEP, _DARKEST = 4, 0.075, 0.7  # for a picture in flat greys
 _SHADOW = 0.045  # how much darker than its surroundings a shadow is, in the picture's own range
@@ -37,7 +37,8 @@ class Tone:
         """Uint8 coverage at any size, with an edge about a pixel wide."""
         zoom = max(shape[:2]) / max(self.cover.shape)
         cover = cv2.resize(self.cover, shape[1::-1], interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)
-        steepened = (np.arange(256) - 127.5) * max(1, 2.5 * zoom) + 127.5
+        # Two tones' covers may round to a sum of 256, and steepening about 127.5 would make that an overlap.
+        steepened = (np.arange(256) - 128) * max(1.01, 2.5 * zoom) + 127.5
         return cv2.LUT(cover, np.rint(steepened).clip(0, 255).astype(np.uint8))
 
 
