@@ -34,14 +34,15 @@ def _merges(labels: np.ndarray, sketch: np.ndarray) -> np.ndarray:
 
 
 def flat_areas(data: Path) -> None:
-    extractor, totals = Extractor(), {"flats": np.zeros(5, int), "a bucket fill": np.zeros(5, int)}
+    names = "flats", "flats, counting the artist's pale lines", "a bucket fill"
+    extractor, totals = Extractor(), {name: np.zeros(5, int) for name in names}
     for colour, sketch in pairs_in(data / PAIRS, print):
         picture, artists = read(colour), read(sketch).on()[..., 1]
         ink = extractor.draw(picture).ink
-        totals["flats"] += _merges(flats(picture.on(), ink)[0], artists)
-        totals["a bucket fill"] += _merges(
-            cv2.connectedComponents((ink < 128).view(np.uint8), connectivity=4)[1], artists
-        )
+        labels = flats(picture.on(), ink)[0]
+        totals[names[0]] += _merges(labels, artists)
+        totals[names[1]] += _merges(labels, (artists > 205) * np.uint8(255))
+        totals[names[2]] += _merges(cv2.connectedComponents((ink < 128).view(np.uint8), connectivity=4)[1], artists)
     for name, (merged, closed, areas, all_closed, all_areas) in totals.items():
         print(
             f"{name}: {merged / closed:.1%} of {closed} areas merged, with {areas / closed:.2f} times as many;", end=" "

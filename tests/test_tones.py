@@ -9,7 +9,7 @@ from screened import grey_page, rgb
 from linework import Extractor
 from linework.controls import Controls
 from linework.imaging.tones.screens import screen
-from linework.pipelines.flats import flats
+from linework.pipelines.flats import finely_bordered, flats
 from linework.pipelines.tones import tone_layers
 
 
@@ -100,3 +100,16 @@ def test_a_shaded_area_is_one_flat_whose_edge_is_under_the_line_at_any_size():
     labels, palette = flats(rgb(shaded), ink)
     assert len(palette) == 2 and palette[labels[950, 950], 0] == pytest.approx(110, abs=3)
     assert np.array_equal((labels == labels[950, 950])[ink == 0], inside[ink == 0])
+
+
+def test_a_small_outlined_area_is_kept_in_its_neighbours_colour():
+    ink = cv2.circle(np.zeros((400, 400), np.uint8), (200, 200), 10, 255, 2)
+    labels, _ = flats(np.full((400, 400, 3), 200, np.uint8), ink)
+    assert labels[200, 200] != labels[0, 0]
+
+
+def test_borders_for_a_vector_file_lie_along_the_middle_of_the_line():
+    ink = cv2.resize(_ring(1200)[0], (300, 300), interpolation=cv2.INTER_AREA)
+    fine = finely_bordered(flats(np.full((300, 300, 3), 200, np.uint8), ink)[0], ink)
+    from_middle = np.hypot(*(np.indices(fine.shape) + 0.5) * 300 / len(fine) - 150) - 90
+    assert len(fine) > 300 and abs(from_middle[(fine == fine[0, 0]) != (from_middle > 0)]).max(initial=0) < 0.6

@@ -20,6 +20,7 @@ from linework.io.vectors import tracing
 from linework.io.vectors.artwork import Artwork, Group, Pixels
 from linework.io.vectors.plotting import plotted
 from linework.page import MM_PER_INCH, Dpi, Layout
+from linework.pipelines.flats import finely_bordered
 from linework.pipelines.tones import Tone
 
 Flats = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # from ink: labels of its size, and an RGBA palette
@@ -87,7 +88,8 @@ class Sheet:
         layout = self.layout
         groups: list[Group] = []
         if self.flats:
-            groups.append(tracing.flats_of("Flats", *self.flats(tracing.for_shapes(self.marks)), layout))
+            labels, palette = self.flats(walls := tracing.for_shapes(self.marks))
+            groups.append(tracing.flats_of("Flats", finely_bordered(labels, walls), palette, layout))
         for tone in self.tones:
             shapes = tracing.shapes_of(_name(tone), tone.at(tuple(2 * side for side in tone.cover.shape)), layout)
             groups.append(replace(shapes, darkness=np.full(len(shapes.rings), tone.density), pitch=self._pitch))

@@ -12,6 +12,7 @@ from linework.imaging.tones.enclosing import enclosed_areas
 from linework.runtime.tiling import tiled
 
 _WORKING_SIZE = 1200  # the square root of the area
+_FINE_SIZE = 2200
 _NUDGES = sorted(product(range(-4, 5), repeat=3), key=lambda nudge: sum(each**2 for each in nudge))
 
 
@@ -45,6 +46,12 @@ def _enlarged(areas: np.ndarray, ink: np.ndarray) -> np.ndarray:
         return [(flood(cv2.blur(windows[0], (3, 3)), windows[1].astype(np.int32)) - 1).astype(np.uint16)]
 
     return tiled(regrown, [ink, seeds], 1024, 32)[0].astype(np.int32)
+
+
+def finely_bordered(areas: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """A small drawing's areas on a finer grid, so that their traced borders stay under a hairline."""
+    zoom = min(3, int(_FINE_SIZE / ink.size**0.5))
+    return areas if zoom < 2 or min(ink.shape) < 5 else _enlarged(areas, resized(ink, zoom))
 
 
 def flats(colour: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,13 +14,14 @@ from linework.imaging.strokes.regions import border_pieces, border_pixels, flood
 from linework.imaging.tones.merging import merges
 from linework.imaging.tones.posterising import own_outlines, surface_edges
 
-_INK = 90  # the coverage from which a pixel is a line
+_INK = 50  # the coverage from which a pixel is a line
 _DEEPEST = 14  # further from a line than this, the paper is one plain
 _GAP = 0.016  # the widest gap between areas of one colour, as a share of the picture's size
 _NECK = 0.09  # and as a share of the smaller area's size. Sizes are square roots of the area
 _CONTRAST = 110  # the colour difference across which a gap may be four times as wide
-_SPECK, _SPECK_CONTRAST = 0.003, 15  # the least share of the picture for an area of about its neighbour's colour
-_FAINT_LINE = 0.5  # how much of an opening is closed by a line that the picture has and the drawing lacks
+_SPECK, _SPECK_CONTRAST = 0.0125, 35  # the least share of the picture for an area of about its neighbour's colour
+_OUTLINED = 14  # how much smaller it may be if a line parts the two all along
+_LIGHT, _HUE = 0.6, 2  # what each counts in a colour difference, since shading changes the first within one thing
 
 
 def _pieces(is_line: np.ndarray, lines: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -34,6 +35,11 @@ def _pieces(is_line: np.ndarray, lines: np.ndarray, edges: np.ndarray) -> np.nda
     return flood(cv2.copyTo(middles, is_line, ground), seeds)
 
 
+def _difference(one: list[float], other: list[float]) -> float:
+    light = (sum(one) - sum(other)) ** 2 / 3
+    return math.sqrt(_LIGHT**2 * light + _HUE**2 * max(0, math.dist(one, other) ** 2 - light))
+
+
 def _joined(borders: dict[tuple[int, int], tuple[float, float]], sums: np.ndarray, size: float) -> np.ndarray:
     """The piece that each piece ends up in.
 
@@ -45,10 +51,10 @@ def _joined(borders: dict[tuple[int, int], tuple[float, float]], sums: np.ndarra
     def firmness(a: int, b: int, border: tuple[float, float]) -> float:
         """Under 1 if the two are one area: the opening is too wide for a gap, or one is a speck beside the other."""
         length, opening = border
-        smaller, difference = min(areas[a], areas[b]), math.dist(colours[a], colours[b])
+        smaller, difference = min(areas[a], areas[b]), _difference(colours[a], colours[b])
         gap = min(_GAP * size, _NECK * smaller**0.5) * (1 + difference / _CONTRAST) ** 2
         # An eye or a button is small, but it is outlined and has a colour of its own.
-        notice = (0.4 + (difference / _SPECK_CONTRAST) ** 1.3 / 3) * (1 + 1.5 * (1 - opening / length) ** 2)
+        notice = (1 + (difference / _SPECK_CONTRAST) ** 1.3 / 3) * (1 + _OUTLINED * (1 - opening / length) ** 12)
         # Openings go first. A scrap that joined the area beyond its line would let that area through.
         if opening > gap:
             return 0.5 * gap / opening
@@ -76,9 +82,10 @@ def enclosed_areas(colour: np.ndarray, lines: np.ndarray) -> np.ndarray:
     pieces = _pieces(is_line, lines, cv2.add(surface_edges(colour) // 2, ridges))
     here, there = border_pixels(pieces)
     pairs, border = border_pieces(pieces, here, there)
+    # A line that the picture has closes an opening, even if the drawing lacks it.
     faint = np.maximum(ridges.take(here), ridges.take(there)).clip(0, 160) / 160
     is_open = (is_line.take(here) | is_line.take(there)) == 0
-    lengths = (np.bincount(border, each).tolist() for each in (None, is_open * (1 - _FAINT_LINE * faint)))
+    lengths = (np.bincount(border, each).tolist() for each in (None, is_open * (1 - faint)))
     bare, count = is_line == 0, pieces.max() + 1
     sums = np.stack([np.bincount(pieces[bare], each, count) for each in (None, *colour[bare].T)], axis=1)
     owner = _joined(dict(zip(pairs, zip(*lengths, strict=True), strict=True)), sums, lines.size**0.5)
