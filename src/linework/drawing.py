@@ -57,7 +57,7 @@ class Drawing:
                 band = Image.new("RGB", flats.size, paper)
                 band.paste(flats, mask=flats)
                 band.paste(pen, mask=ink)
-            whole[rows] = band
+            whole[rows] = np.asarray(band)
         return whole
 
     def image(self) -> Image.Image:

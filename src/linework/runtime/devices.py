@@ -65,6 +65,8 @@ def _share_one_arena() -> None:
     memory = onnxruntime.OrtMemoryInfo(
         "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
     )
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse, so planes are not paged in anew.
+    np.empty(30 * 2**20, np.uint8)
     # Large blocks are split exactly, where by default up to 128 MB of each may lie idle.
     arena = onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": 2**27, "max_dead_bytes_per_chunk": 2**16})
     with suppress(RuntimeError):  # the program that imports linework, or another thread, has registered one

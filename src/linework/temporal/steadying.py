@@ -66,9 +66,9 @@ class Steadier:
     def __init__(self, steady: bool = True) -> None:
         self._steady = steady
         self._shot: tuple[AnyPipeline, tuple[int, ...]] | None = None  # its pipeline and shape
-        self._anchor = np.empty(0)  # a thumbnail that shows each place as it was when it was last drawn
+        self._anchor: np.ndarray = np.empty(0)  # a thumbnail that shows each place as it was when it was last drawn
         self._context: np.ndarray | None = None
-        self._ink = np.empty(0)
+        self._ink: np.ndarray = np.empty(0)
         self._planes: dict[str, np.ndarray] = {}
         self.strokes: Any = None  # what the pipeline traced for the last frame that was drawn
 
@@ -80,11 +80,12 @@ class Steadier:
         motion = Motion(self._anchor, seen) if self._steady and self._shot == (pipeline, shape) else None
         if motion and not motion.moved.any():
             return Step(pipeline, shape, motion)
+        history = None
         if motion and not motion.is_cut:
             self._anchor, history = _patched(self._anchor, seen, motion.moved), History(motion.region, self._context)
         else:
             self._shot, self._anchor = (pipeline, shape), seen
-            motion = history = self._context = None
+            motion = self._context = None
         try:
             analysis = pipeline.analyse(colour, history)
         except NoFaceError:
