@@ -55,8 +55,8 @@ def _own_greys(colour: np.ndarray, darkness: np.ndarray, counted: np.ndarray) ->
     is_grey = np.maximum.reduce(planes) - np.minimum.reduce(planes) < 20
     is_flat = cv2.morphologyEx(darkness, cv2.MORPH_GRADIENT, disc(5)) <= 8
     toned = cv2.erode((counted & (darkness > 255 * _LEAST_STEP) & (darkness < 230)).view(np.uint8), disc(7)).view(bool)
-    counts, total = np.bincount(darkness[toned & is_grey & is_flat], minlength=256), max(1, np.count_nonzero(toned))
-    near, greys, explained = np.convolve(counts, (1, 2, 3, 2, 1), "same"), [0.0], 0
+    counts, total = np.bincount(darkness[toned & is_grey & is_flat], minlength=256), int(toned.sum()) or 1
+    near, greys, explained = np.convolve(counts, (1, 2, 3, 2, 1), "same"), [0.0], 0.0
     for _ in range(8):
         peak = int(near.argmax())
         around = np.s_[max(0, peak - 3) : peak + 4]
