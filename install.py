@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PROVIDERS = {"cv2": "opencv-python-headless>=4.12", "onnxruntime": "onnxruntime>=1.20"}
+PROVIDERS = {"cv2": "opencv-python-headless>=4.10.0.84", "onnxruntime": "onnxruntime>=1.20"}
 
 
 def install_missing() -> None:
