@@ -18,7 +18,7 @@ from manifest import read_manifest, verified_files
 from linework import LineworkError, Style
 
 _SMOKE_FILES = 3  # from each folder
-Options = dict[str, str | int | float | bool]
+Options = dict[str, str | int | float | bool | list[str]]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ class Run:
             if isinstance(value, bool):
                 words.append(f"--{name}" if value else f"--no-{name}")
             else:
-                words += [f"--{name}", str(value)]
+                for each in value if isinstance(value, list) else [value]:
+                    words += [f"--{name}", str(each)]
         launcher = ["-m", "torch.distributed.run", f"--nproc_per_node={self.processes}"] if self.processes > 1 else []
         return [sys.executable, *launcher, "-m", "linework", "train", *(word.format(**folders) for word in words)]
 

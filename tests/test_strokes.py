@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from linework.imaging.lines.thinning import thin
+from linework.imaging.strokes.crests import branches_of, centred, crest_mask
 from linework.imaging.strokes.following import branches, chained, rejoined
 from linework.imaging.strokes.paths import Paths, nearest_pixels
 from linework.imaging.strokes.rasterising import rasterise
@@ -116,3 +117,15 @@ def test_a_stroke_lays_as_much_ink_as_its_width_and_darkness_say(width, angle, d
 def test_strokes_off_the_page_leave_no_mark_on_it():
     path = one_path(np.arange(-40, 80) + 1j * np.r_[np.full(60, -30), np.full(60, -31)])
     assert not rasterise(path, np.full(120, 3), np.ones(120), (20, 20)).any()
+
+
+@given(st.floats(0, np.pi), st.floats(1, 3), st.floats(-0.5, 0.5))
+def test_a_soft_line_is_followed_through_its_middle_and_weighed(angle, width, offset):
+    y, x = np.indices((64, 64)) - 32
+    away = y * np.cos(angle) - x * np.sin(angle) - offset
+    ink = np.uint8(255 * (width / 2 + 0.5 - abs(away)).clip(0, 1))
+    paths, mass = centred(branches_of(crest_mask(ink, 20))[0], ink)
+    places = paths.points - (32 + 32j)
+    inner = abs(places) < 24
+    assert abs((places[inner] * np.exp(-1j * angle)).imag - offset).mean() < 0.25
+    assert mass[inner].mean() == pytest.approx(width, rel=0.15)

@@ -32,7 +32,7 @@ from linework.style.style import Style
 from linework.temporal.kinds import KindTracker
 from linework.temporal.steadying import Steadier, Step
 
-VERSION = "0.1.0"  # here, and not in the package's metadata, since ComfyUI runs a checkout that is not installed
+VERSION = "0.2.0"  # here, and not in the package's metadata, since ComfyUI runs a checkout that is not installed
 
 
 class Extractor:
@@ -83,7 +83,7 @@ class Extractor:
     @cached_property
     def _follows_a_screen(self) -> bool:
         """Whether a screentoned reference switches screens on. The built-in styles, which scale, have none."""
-        is_open = self.controls.tones is None and not self.style.scales_with_size
+        is_open = self.controls.tones is None and not self.style.is_built_in
         return is_open and any(has_screentone(reference.ink) for reference in self.style.references)
 
     def check(self, shape: tuple[int, ...], dpi: Dpi = None) -> None:

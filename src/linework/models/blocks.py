@@ -51,6 +51,35 @@ def halving(*channels: int) -> nn.Sequential:
     return nn.Sequential(*(layer for a, b in steps for layer in (Conv(a, b, stride=2), nn.ReLU(inplace=True))))
 
 
+class UNet(nn.Module):
+    """Starts and ends at half resolution. `widths` are its channels there, and at a quarter, eighth and sixteenth."""
+
+    def __init__(self, widths: tuple[int, int, int, int], context: int, inputs: int = 3) -> None:
+        super().__init__()
+        half, quarter, eighth, sixteenth = widths
+        self.stem = Conv(inputs, half, 4, stride=2)
+        self.down4 = nn.Sequential(halving(half, quarter), Conv(quarter, quarter), nn.ReLU(inplace=True))
+        self.down8 = nn.Sequential(halving(quarter, eighth), Residual(eighth))
+        self.down16 = halving(eighth, sixteenth)
+        self.context = Conv(context, sixteenth, 1, gain=0.3)
+        self.bottom = nn.Sequential(Residual(sixteenth), Residual(sixteenth))
+        self.rise8, self.up8 = Rise(sixteenth, eighth), Residual(eighth)
+        self.rise4, self.up4 = Rise(eighth, quarter), Residual(quarter)
+        self.rise2, self.up2 = Rise(quarter, half), Conv(half, half)
+
+    def features(self, picture: Tensor, context: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """At an eighth, a quarter and half of the size: the features on the way down, and on the way up.
+
+        picture: in 0..255, with sides that are multiples of 16. context: for the whole, or at a sixteenth of the size.
+        """
+        x2 = self.stem(picture / 64 - 2).relu_()
+        x4 = self.down4(x2)
+        x8 = self.down8(x4)
+        y8 = self.up8(self.rise8(self.bottom(self.down16(x8) + self.context(context)), x8))
+        y4 = self.up4(self.rise4(y8, x4))
+        return [(x8, y8), (x4, y4), (x2, self.up2(self.rise2(y4, x2)).relu_())]
+
+
 def normed(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, leak: float = 0.0) -> nn.Sequential:
     """Convolution, batch norm and activation, as the papers' networks have it. Export folds the norm away."""
     activation = nn.LeakyReLU(leak, inplace=True) if leak else nn.ReLU(inplace=True)

@@ -36,11 +36,13 @@ class Dino(VisionTransformer):
 
     cls_token: nn.Parameter
     pos_embed: nn.Parameter
+    levels: Tensor
 
     def __init__(self, width: int, depth: int, heads: int, side: int) -> None:
         shape: dict[str, Any] = {"embed_dim": width, "depth": depth, "num_heads": heads, "num_classes": 0}
         super().__init__(side * _PATCH, _PATCH, init_values=1.0, final_norm=False, weight_init="skip", **shape)
         self.width, self._side = width, side
+        self.register_buffer("levels", torch.tensor([_MEAN, _SPREAD])[..., None, None], persistent=False)
         self.requires_grad_(False).eval()
 
     @classmethod
@@ -62,7 +64,7 @@ class Dino(VisionTransformer):
     def forward(self, picture: Tensor, thirds: int = 3) -> Tensor:  # type: ignore[override]
         """(B, 3, H, W) in 0..255 to (B, thirds x width, rows, columns): the state after each third of the blocks."""
         rows, columns = picture.shape[2] // GRID, picture.shape[3] // GRID
-        x = (picture - picture.new_tensor(_MEAN)[:, None, None]) / picture.new_tensor(_SPREAD)[:, None, None]
+        x = (picture - self.levels[0]) / self.levels[1]
         x = self.patch_embed.proj(functional.interpolate(x, (rows * _PATCH, columns * _PATCH), mode="bilinear"))
         # timm would resize the positions with antialiasing, which the original does not do.
         places = self.pos_embed[:, 1:].transpose(1, 2).unflatten(2, (self._side, self._side))

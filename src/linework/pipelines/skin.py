@@ -1,4 +1,4 @@
-"""Keeps tones from blotching skin, which is found by the scene parser in a photo, and by its colour in art."""
+"""Keeps tones from blotching skin, which is found by the photo inker in a photo, and by its colour in art."""
 
 import cv2
 import numpy as np
@@ -23,7 +23,7 @@ def with_even_skin(flat: np.ndarray, skin: np.ndarray, darkness: np.ndarray, thr
 
 
 def skin_of(analysis: Strokes, size: tuple[int, int], lines: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """0 or 255. The parser's mask is coarse, so whole regions decide, and its edge moves to the nearest line."""
+    """0 or 255. The inker's mask is coarse, so whole regions decide, and its edge moves to the nearest line."""
     skin = analysis.analysis.skin
     if skin.max() < 150:
         return np.zeros_like(lines)

@@ -60,7 +60,7 @@ def _own_greys(colour: np.ndarray, darkness: np.ndarray, counted: np.ndarray) ->
     for _ in range(8):
         peak = int(near.argmax())
         around = np.s_[max(0, peak - 3) : peak + 4]
-        if (share := counts[around].sum() / total) < 0.005:
+        if (share := int(counts[around].sum()) / total) < 0.005:
             break
         explained, density = explained + share, round(min(peak / 255, _DARKEST), 2)
         counts[around] = near[around] = 0

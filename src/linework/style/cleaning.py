@@ -59,7 +59,7 @@ def _kind(marks: np.ndarray) -> tuple[bool, bool]:
     hue = marks[strength > 0.3 * strength.max()].mean(axis=0).clip(0)
     hue /= np.linalg.norm(hue)
     other_colour = np.linalg.norm(marks - (marks @ hue)[..., None] * hue, axis=2) > 0.09
-    coloured, bare = bool(hue.min() < 0.75 * hue.max()), (strength < 0.1).mean()
+    coloured, bare = bool(hue.min() < 0.75 * hue.max()), float((strength < 0.1).mean())
     # Pale grey beside plenty of bare paper is a pencil's shading, however broad.
     palest = 0.1 if coloured or bare < 0.3 else _PENCIL_SHADE
     shade = (strength > palest) & (strength < 0.75 * strength.max())

@@ -6,6 +6,7 @@ from typing import Any
 
 from linework.errors import LineworkError
 from linework.runtime.inputs import Attention
+from linework.runtime.tiling import GRID
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,8 @@ class Material:
     clips: Path | None = None  # rendered videos without people: backdrops for the face head, and examples of renders
     art: Path | None = None  # drawn art, for the photo preset to tell from photos
     points: Path | None = None  # a CSV file that gives the class of some points on the photos
-    labelled: Path | None = None  # a text file that names the photos to label with SAM, if not all
-    regions: Path | None = None  # SAM's regions for some of them, made earlier
+    regions: Path | None = None  # SAM's regions for some of the photos, made earlier; the inker then learns from those
+    drawings: tuple[Path, ...] | None = None  # folders of clean pen drawings, whose lines the photo inker imitates
 
     def allow_only(self, preset: str, *names: str) -> None:
         """Refuses material that the preset would ignore."""
@@ -88,10 +89,15 @@ class FaceHeadSettings:
 
 @dataclass(frozen=True)
 class PhotoSettings:
-    parser: Schedule = Schedule(4_600, 8, 192, 1.5e-3)
+    inker: Schedule = Schedule(3_000, 3, 224, 1.3e-3)
     faces: Schedule = Schedule(3_000, 8, 160, 1e-3)
     kind: Schedule = Schedule(1_500, 48, 0, 2e-3)
     seed: int = 0
+    start: str | None = None  # a style whose photo inker is trained on, in place of one made from the line detector
+
+    def __post_init__(self) -> None:
+        if self.inker.crop % GRID or self.inker.crop < 4 * GRID:
+            raise LineworkError(f"the crop must be a multiple of {GRID} from {4 * GRID} up, not {self.inker.crop}")
 
 
 AnySettings = Settings | Ref2SketchSettings | FaceHeadSettings | PhotoSettings
@@ -114,6 +120,9 @@ def preset_settings(name: str, **overrides: Any) -> AnySettings:
     for stage in (name for name, value in vars(preset).items() if isinstance(value, Schedule)):
         if steps := given.pop(f"{stage}_steps", None):
             given[stage] = replace(getattr(preset, stage), steps=steps)
+    if isinstance(preset, PhotoSettings):
+        sizes = {name: given.pop(name) for name in ("batch", "crop") if name in given}
+        given["inker"] = replace(given.get("inker", preset.inker), **sizes)
     if foreign := sorted(given.keys() - {field.name for field in fields(preset)}):
         raise LineworkError(f"the preset {name} takes no --{foreign[0].replace('_', '-')}")
     if given.get("attention") == "none":

@@ -1,13 +1,17 @@
 """The one training loop: any task, on CPU or CUDA, in one process or several, resumable."""
 
 import math
+import os
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import cv2
 import numpy as np
 import torch
 from accelerate import Accelerator
@@ -15,6 +19,7 @@ from PIL import Image
 from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 from torch.utils.tensorboard import SummaryWriter
 
 from linework.errors import LineworkError
@@ -38,6 +43,7 @@ class TrainingTask(nn.Module, ABC):
 
     longest_step: float | None = 2.0  # the gradient's norm is clipped to this
     validation_examples = 48
+    workers = 0  # how many processes may make examples beside a GPU, where `example` needs nothing but its number
 
     @abstractmethod
     def example(self, number: int, validation: bool) -> dict[str, np.ndarray]:
@@ -70,12 +76,30 @@ def accelerator_for(device: Device) -> Accelerator:
     on_cpu = torch_device(device).type == "cpu"
     # Without hardware for it, bfloat16 is many times slower than float32.
     has_bfloat16 = torch.cpu._is_avx512_bf16_supported() if on_cpu else torch.cuda.is_bf16_supported(False)
+    torch.backends.cudnn.benchmark = True
     return Accelerator(cpu=on_cpu, mixed_precision="bf16" if has_bfloat16 else "no")
 
 
 def _batch(task: TrainingTask, numbers: range, device: torch.device, validation: bool = False) -> Batch:
     examples = [task.example(number, validation) for number in numbers]
     return {key: torch.from_numpy(np.stack([example[key] for example in examples])).to(device) for key in examples[0]}
+
+
+def _batches(task: TrainingTask, schedule: Schedule, first_step: int, device: torch.device) -> Iterator[Batch]:
+    """The batch of each step. Worker processes take the steps in turn, and do not change what a step gets."""
+    workers = min(task.workers, os.cpu_count() or 1) if device.type == "cuda" and sys.platform == "linux" else 0
+    numbers = [range(step * schedule.batch, (step + 1) * schedule.batch) for step in range(first_step, schedule.steps)]
+    loader: DataLoader[Any] = DataLoader(
+        cast(Dataset[range], numbers),
+        batch_size=None,
+        num_workers=workers,
+        collate_fn=partial(_batch, task, device=torch.device("cpu")),
+        pin_memory=workers > 0,
+        worker_init_fn=lambda _: cv2.setNumThreads(0),
+        multiprocessing_context="fork" if workers else None,  # which shares the data, where spawning would copy it
+        generator=torch.Generator(),
+    )
+    return ({key: value.to(device, non_blocking=True) for key, value in batch.items()} for batch in loader)
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
@@ -137,15 +161,15 @@ def fit(
         step, done = saved["step"], saved.get("time_used", 0.0)
     shared, is_main = accelerator.prepare(task), accelerator.is_main_process
     log = SummaryWriter(str(checkpoint.parent / "logs" / checkpoint.stem), purge_step=step + 1) if is_main else None
-    recent: dict[str, list[float]] = defaultdict(list)
+    recent: dict[str, list[Tensor]] = defaultdict(list)  # as tensors, since reading one waits for the GPU
+    batches = _batches(task, schedule, step, accelerator.device)
     began = saved_at = time.monotonic()
     time_used, progress = done, max(step / schedule.steps, done)
     with Progress(console=Console(stderr=True), disable=not is_main) as display:
         bar = display.add_task(checkpoint.stem, total=1)
         while progress < 1:
             task.reach(progress)
-            first = step * schedule.batch
-            losses = shared(_batch(task, range(first, first + schedule.batch), accelerator.device))
+            losses = shared(next(batches))
             accelerator.backward(sum(losses.values()))
             if task.longest_step:
                 accelerator.clip_grad_norm_(task.parameters(), task.longest_step)
@@ -162,14 +186,14 @@ def fit(
             if not log:
                 continue
             for name, loss in losses.items():
-                recent[name].append(loss.item())
+                recent[name].append(loss.detach())
                 if step % _LOG_STEPS == 0 or progress >= 1:
-                    log.add_scalar(f"training/{name}", np.mean(recent[name][-_LOG_STEPS:]), step)
+                    log.add_scalar(f"training/{name}", torch.stack(recent[name][-_LOG_STEPS:]).mean(), step)
             if time.monotonic() - saved_at > _SAVE_SECONDS or progress >= 1:
                 state = {"lesson": task.state_dict(), "optimisers": [each.state_dict() for each in optimisers]}
                 with atomic(checkpoint) as file:
                     torch.save({"version": CHECKPOINT_VERSION, "step": step, "time_used": time_used, **state}, file)
-                training = _summary({name: float(np.mean(values)) for name, values in recent.items()})
+                training = _summary({name: float(torch.stack(values).mean()) for name, values in recent.items()})
                 validation = _validate(task, accelerator, checkpoint.with_suffix(".png"), log, step)
                 line = f"{checkpoint.stem} {step} ({min(progress, 1):.0%}): {training}; validation: {validation}"
                 display.console.print(line, soft_wrap=True)

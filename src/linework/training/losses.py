@@ -23,6 +23,11 @@ def gan_losses(critic: nn.Module, real: Tensor, fake: Tensor, where: Tensor | No
     return fooling, (over_patches(-critic(real)) + over_patches(critic(fake.detach()))) / 2
 
 
+def overlap_loss(found: Tensor, true: Tensor) -> Tensor:
+    """The soft Dice loss of (B, C, H, W) probabilities, over the whole batch."""
+    return ((found - true).square().sum((0, 2, 3)) / ((found.square() + true.square()).sum((0, 2, 3)) + 50)).mean()
+
+
 _LEVELS = (0.0, 0.1, 0.25, 0.45, 0.65)
 
 

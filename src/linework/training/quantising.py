@@ -104,7 +104,7 @@ def _without_resizes(graph: onnx.GraphProto) -> None:
     nodes: list[onnx.NodeProto] = []
     dropped = []
     for node in graph.node:
-        if node.op_type == "Resize":
+        if node.op_type == "Resize" and helper.get_node_attr_value(node, "mode") == b"nearest":
             before, after = making[node.input[0]], using[node.output[0]]  # from bytes, and back to them
             nodes += _doubling(before.input[0], after.output[0], channels[node.output[0]][0].dim_value)
             dropped += [before, after]
@@ -115,25 +115,26 @@ def _without_resizes(graph: onnx.GraphProto) -> None:
     graph.node.extend(nodes)
 
 
-def _between(graph: onnx.GraphProto, first: str, last: str) -> list[str]:
-    """The nodes that follow from one layer on, up to but without another."""
+def _between(graph: onnx.GraphProto, first: str, last: Sequence[str]) -> list[str]:
+    """The nodes that follow from one layer on, up to but without some others."""
+    ends = {f"network.{layer}.bias" for layer in last}
     nodes, reached = [], set[str]()
     for node in graph.node:
-        if f"network.{last}.bias" not in node.input and {f"network.{first}.bias", *reached} & {*node.input}:
+        if ends.isdisjoint(node.input) and {f"network.{first}.bias", *reached} & {*node.input}:
             nodes.append(node.name)
             reached.update(node.output)
     return nodes
 
 
 def quantised(
-    graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, last: str, tight: bool, paired: bool = False
+    graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, *last: str, tight: bool, paired: bool = False
 ) -> bytes:
-    """From the layer `first` on. `last` stays in floats, for precision, unless it is to be `paired`: see `_in_pairs`.
+    """From the layer `first` on. The `last` stay in floats, for precision, unless `paired`: see `_in_pairs`.
 
     A layer's range is the widest that the feeds give it or, if `tight`, their mean, which keeps fainter signals.
     """
     model = onnxscript.optimizer.optimize(onnx.load_from_string(graph), input_size_limit=2**24, output_size_limit=2**24)
-    in_pairs = [node.name for node in model.graph.node if paired and f"network.{last}.bias" in node.input]
+    in_pairs = [node.name for node in model.graph.node if paired and f"network.{last[0]}.bias" in node.input]
     logging.disable(logging.WARNING)  # the quantiser advises a step that the line above has taken
     try:
         with tempfile.TemporaryDirectory() as scratch:
@@ -173,6 +174,8 @@ def convolutions(graph: bytes) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         values = arrays[node.input[0]]
         if node.op_type == "DequantizeLinear":
             values = (values.T * arrays[node.input[1]]).T.astype(np.float32)
+        elif node.op_type == "Mul" and node.input[1].endswith(SCALE_SUFFIX):
+            values = values * arrays[node.input[1]]
         arrays[node.output[0]] = values  # the exporter leaves a large weight a matrix, and reshapes it in the graph
     inputs = (node.input for node in proto.node if node.op_type == "Conv" and len(node.input) == 3)
     return {bias.partition(".bias")[0]: _unpaired(arrays[weight], arrays[bias]) for _, weight, bias in inputs}

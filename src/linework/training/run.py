@@ -150,13 +150,18 @@ def _face_head(
 
 
 def _photo(material: Material, settings: PhotoSettings, run: Path, accelerator: Accelerator, say: Say) -> Results:
-    material.allow_only("photo", "art", "paintings", "line_art", "portraits", "clips", "points", "labelled", "regions")
+    material.allow_only("photo", "art", "paintings", "line_art", "portraits", "clips", "points", "regions", "drawings")
     if not (material.art or material.paintings or material.line_art):
         raise LineworkError("the preset photo needs --art, to learn to tell it from photos")
+    if not material.drawings:
+        raise LineworkError("the preset photo needs --drawings, to learn what an artist's lines look like")
+    start = (Style.load(settings.start).own_model or Model.shipped("photo")) if settings.start else None
+    if start and start.descriptor.pipeline != "photo":
+        raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the preset photo")
     with accelerator.main_process_first():
         backbone = photo_export.backbone(Dino.load())
         run_folder.claim(run, asdict(material) | asdict(settings))
-    return _as_style(train_photo(material, settings, run, accelerator)) | {"dinov2.onnx": backbone}
+    return _as_style(train_photo(material, settings, start, run, accelerator)) | {"dinov2.onnx": backbone}
 
 
 _TRAINERS: dict[type, Callable[..., Results]] = {

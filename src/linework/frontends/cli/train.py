@@ -31,16 +31,16 @@ def train(
     clips: Annotated[Path | None, Option(help="face-head and photo: rendered MP4 files without people.")] = None,
     art: Annotated[Path | None, Option(help="photo: a folder of drawn art, to tell from photos.")] = None,
     points: Annotated[Path | None, Option(help="photo: a CSV file of labelled points on the photos.")] = None,
-    labelled: Annotated[Path | None, Option(help="photo: a list of the photos to label; all if none.")] = None,
-    regions: Annotated[Path | None, Option(help="photo: a folder of SAM's regions, made earlier.")] = None,
-    parser_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
+    regions: Annotated[Path | None, Option(help="photo: SAM's regions, made earlier, in place of labelling.")] = None,
+    drawings: Annotated[list[Path] | None, Option(help="photo: a folder of pen drawings; repeatable.")] = None,
+    inker_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
     faces_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
     kind_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
     composites: Annotated[int | None, Option(min=1, help="face-head: how many pictures to make; 2400.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="ref2sketch: passes over the pairs; 1500.")] = None,
     steps: Annotated[int | None, Option(min=1, help="ref2sketch and face-head: the length of the run.")] = None,
-    batch: Annotated[int | None, Option(min=1, help="ref2sketch: examples per step and process; 4.")] = None,
-    crop: Annotated[int | None, Option(help="ref2sketch: learn from crops of the 256 px pictures.")] = None,
+    batch: Annotated[int | None, Option(min=1, help="ref2sketch and photo: crops per step.")] = None,
+    crop: Annotated[int | None, Option(help="ref2sketch and photo: the side of a crop.")] = None,
     attention: Annotated[Attention | None, Option(help="ref2sketch: which CBAMs it has; all.")] = None,
     sparse: Annotated[float | None, Option(help="ref2sketch: the sparse loss's weight; 0.1.")] = None,
     perceptual: Annotated[bool | None, Option(help="The VGG16 loss; on, except in smoke.")] = None,
@@ -56,8 +56,8 @@ def train(
         "eyes_steps": eyes_steps,
         "composites": composites,
     }
-    lengths |= {"parser_steps": parser_steps, "faces_steps": faces_steps, "kind_steps": kind_steps}
-    for_photos = (art, points, labelled, regions)
+    lengths |= {"inker_steps": inker_steps, "faces_steps": faces_steps, "kind_steps": kind_steps}
+    for_photos = (art, points, regions, tuple(drawings) if drawings else None)
     material = Material(tuple(pairs), line_art, paintings, portraits, teacher, outlined, clips, *for_photos)
     settings = preset_settings(preset, perceptual=perceptual, seed=seed, start=start, **lengths, **paper)
     with needing("peers" if teacher or preset == "photo" else "train", "training"):

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from linework.imaging.filters import blurred
 from linework.imaging.inking.filling import cover_of, warmth
 from linework.imaging.resizing import size_of
-from linework.imaging.strokes.valleys import blurred
 
 _LIKELY, _SURE_IRIS, _SURE_LASH = 70, 235, 170  # probabilities, out of 255
 _PARTNER = 3  # how far one eye may lie from the other, in its own widths

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc, hysteresis
+from linework.imaging.filters import blurred
 from linework.imaging.inking.filling import cover_of, warmth
 from linework.imaging.resizing import resized, size_of
 from linework.imaging.strokes.regions import flood
-from linework.imaging.strokes.valleys import blurred
 
 _SIZE = 512  # things are chosen on a copy of about this size
 _LEVELS = range(50, 141, 10)  # the lightness up to which a thing may count as dark

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import hysteresis
+from linework.imaging.filters import blurred, log_light
 from linework.imaging.inking.filling import cover_of, warmth
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
 from linework.imaging.resizing import resized, size_of
 from linework.imaging.strokes.regions import region_means
-from linework.imaging.strokes.valleys import blurred, log_light
 
 _SIZE = 400  # shadows are broad, so they are found on a copy of about this size
 _SPOT_DEPTH, _MOST_SPOTTED, _LIGHTEST_SPOT = 0.17, 0.03, 135  # a log ratio, a share of the picture, a grey level

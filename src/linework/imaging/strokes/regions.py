@@ -47,7 +47,7 @@ def basins_of(contours: np.ndarray, edges: np.ndarray) -> np.ndarray:
     # A shallow dip on top of a ridge would be a bubble in the line.
     is_low &= smooth <= cv2.convertScaleAbs(cv2.dilate(smooth, np.ones((11, 11), np.uint8)), alpha=0.55, beta=_DIP)
     seeds = cv2.connectedComponents(cv2.dilate(is_low.view(np.uint8), np.ones((2, 2), np.uint8)))[1]
-    return flood(cv2.multiply(ground, cv2.convertScaleAbs(edges, alpha=0.5, beta=127), scale=1 / 255), seeds)
+    return flood(cv2.multiply(ground, cv2.convertScaleAbs(edges, alpha=0.75, beta=80), scale=1 / 255), seeds)
 
 
 class _Border(NamedTuple):

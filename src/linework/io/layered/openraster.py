@@ -55,7 +55,7 @@ def _png(layer: Layer) -> bytes:
         red, green, blue, alpha = layer.planes(rows)
         cv2.merge([np.ascontiguousarray(plane) for plane in (blue, green, red, alpha)], pixels[rows])
     # Pillow tries every filter on every row, and OpenCV uses one.
-    return cv2.imencode(".png", pixels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_PAETH])[1].tobytes()
+    return cv2.imencode(".png", pixels)[1].tobytes()
 
 
 def size(path: Path, page: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import hysteresis
-from linework.imaging.strokes.valleys import blurred, log_light
+from linework.imaging.filters import blurred, log_light
 
 
 def detailed(accents: np.ndarray, picture: np.ndarray) -> np.ndarray:

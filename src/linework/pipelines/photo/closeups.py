@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from linework.imaging.resizing import warped
-from linework.imaging.strokes.valleys import valleys
 from linework.pipelines.photo.accents import around_teeth, darkest_shapes, detailed
 from linework.runtime.model import Device, Model, pixel_shuffle
 from linework.runtime.photo_inputs import FACE_SIZES
@@ -16,8 +15,9 @@ from linework.runtime.tiling import GRID
 
 _ROOM = 1.7  # a window's side, in sizes of its face
 _MOST_FACES, _MOST_MUZZLES = 16, 6
-_LEAST_CELLS, _LEAST_PIXELS = 9, 11  # of a face: its area in the parser's masks, and its size in the photo
-_MUZZLE_SIZE, _LEAST_MUZZLE = 110, 45  # the size at which it is filtered, and the least peak of its probability
+_LEAST_CELLS, _LEAST_PIXELS = 9, 11  # of a face: its area in the inker's masks, and its size in the photo
+_MUZZLE_SIZE, _LEAST_MUZZLE = 110, 45  # the size at which it is drawn, and the least peak of its probability
+_FURRY = 110  # the mean probability of fur around a patch, from which it is no person
 _TOOTHED = 90  # the size of a face, in the photo's pixels, from which its teeth are drawn
 _BLANK = 1.5  # the mean accent of a face in which the inker has found no features
 _FINE = 1.4  # a face with this many times the network's pixels has detail to add to its accents
@@ -84,6 +84,13 @@ class _View:
         return self.window.cut(self.masks[name], self.colour.shape, pixels)
 
 
+def _trimmed(accents: np.ndarray, view: _View, trust: float) -> np.ndarray:
+    """Without the blots that the photo's own ink does not bear out. Around the eyes, faint ink is enough."""
+    eyes = cv2.dilate(view.mask("eye", len(accents)), None, iterations=len(accents) // 40)
+    support = cv2.blur(view.mask("ink", len(accents)), (3, 3)) / np.float32(235) + eyes / np.float32(330)
+    return np.where(1 - trust + trust * support >= 0.5, accents, 0)
+
+
 def _person(model: Model, device: Device, view: _View, size: float) -> CloseUp:
     # A face that is small in the picture gets few lines, however many pixels it has.
     share = size / (view.colour.shape[0] * view.colour.shape[1]) ** 0.5
@@ -99,6 +106,7 @@ def _person(model: Model, device: Device, view: _View, size: float) -> CloseUp:
     if (zoom := min(2.5, view.window.side / pixels)) > _FINE:
         picture = view.picture(round(zoom * pixels))
         accents = detailed(accents, picture)
+    accents = _trimmed(accents, view, float(np.interp(share, (0.2, 0.35), (0, 0.58))))
     if size > _TOOTHED:
         on_lips = cv2.resize(cv2.blur(cv2.dilate(lines, None, iterations=3), (5, 5)), picture.shape[:2])
         # The mouth's own probability is low beside the face's, so it is judged against its peak.
@@ -108,24 +116,27 @@ def _person(model: Model, device: Device, view: _View, size: float) -> CloseUp:
     return CloseUp(view.window, size, lines, accents)
 
 
-def _animal(view: _View, size: float) -> CloseUp:
-    """No network has learned animals' faces, so filters draw them."""
-    pixels = round(min(_MUZZLE_SIZE, 1.5 * size) * view.window.side / size)
-    picture, inside = view.picture(pixels), view.mask("own", pixels)
-    depth = valleys(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.zeros_like(inside))
-    lines = cv2.addWeighted(depth, 75, depth, 0, 0, dtype=cv2.CV_8U) & cv2.compare(inside, 70, cv2.CMP_GT)
-    accents = darkest_shapes(picture, inside, 0.33)
+def _animal(model: Model, device: Device, view: _View, size: float) -> CloseUp:
+    """The face inker has seen only people, but it finds an animal's eyes too. A filter finds the nose."""
+    pixels = GRID * round(_MUZZLE_SIZE * view.window.side / size / GRID)
+    picture, inside = view.picture(pixels), cv2.dilate(view.mask("own", pixels), None, iterations=6)
+    around = cv2.compare(inside, 70, cv2.CMP_GT)
+    lines, accents = (plane & around for plane in pixel_shuffle(model.run("faces", device, picture=picture)))
+    accents = cv2.max(accents, darkest_shapes(picture, inside, 0.33))
     if (zoom := min(4, view.window.side / pixels)) > _FINE:
         accents = detailed(accents, view.picture(round(zoom * pixels)))
     return CloseUp(view.window, size, lines, accents, is_person=False)
 
 
 def close_ups(model: Model, device: Device, colour: np.ndarray, masks: dict[str, np.ndarray]) -> Iterator[CloseUp]:
+    furry = cv2.add(masks["fur"], masks["muzzle"])
     for window, size, own in islice(windows(face_mask(masks), colour.shape, _ROOM), _MOST_FACES):
-        yield _person(model, device, _View(window, colour, masks | {"own": own}), size)
+        # Parts of an animal's face can pass for a person's.
+        if cv2.mean(furry, cv2.dilate(own, None, iterations=2))[0] < _FURRY:
+            yield _person(model, device, _View(window, colour, masks | {"own": own}), size)
     # An unfamiliar creature's face gets a low probability, so the mask is judged against its peak.
     peak = max(_LEAST_MUZZLE, int(masks["muzzle"].max()))
     muzzle = cv2.convertScaleAbs((masks["muzzle"] / peak) ** np.interp(peak, (235, 255), (0.25, 0.7)), alpha=255)
     for window, size, own in islice(windows(muzzle, colour.shape, _ROOM), _MOST_MUZZLES if peak > 200 else 1):
-        if own.max() > 215 and cv2.mean(cv2.add(masks["fur"], masks["muzzle"]), own // 128)[0] > 170:
-            yield _animal(_View(window, colour, {"own": own}), size)
+        if own.max() > 215 and cv2.mean(furry, own // 128)[0] > 170:
+            yield _animal(model, device, _View(window, colour, {"own": own}), size)

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from linework.imaging.filters import blurred, log_light
 from linework.imaging.inking.shading import shaded
 from linework.imaging.resizing import WorkingInk
-from linework.imaging.strokes.valleys import blurred, log_light
 from linework.pipelines.photo.blacks import solid_blacks
 from linework.pipelines.photo.render import Rendering
 from linework.pipelines.stages import Finished

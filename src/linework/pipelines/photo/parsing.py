@@ -1,12 +1,15 @@
-"""Runs the networks that look at a whole photo: the one that tells it from art, and the scene parser."""
+"""Runs the networks that look at a whole photo: the one that tells it from art, and the inker."""
 
+import cv2
 import numpy as np
 
 from linework.runtime.inputs import context_thumbnail
 from linework.runtime.model import Device, Model, pixel_shuffle
-from linework.runtime.photo_inputs import BACKBONE_CELLS, KIND_CELLS, MASKS, PARSER_CELLS, on_grid
+from linework.runtime.photo_inputs import BACKBONE_CELLS, KIND_CELLS, LOGIT_STEPS, MASKS, on_grid
+from linework.runtime.tiling import GRID
 
 _DOUBTFUL = (-3.0, 3.5)  # only a picture whose quick logit lies between these is shown to the backbone
+_SIGMOID = np.rint(255 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.uint8)
 
 
 def features_of(colour: np.ndarray, cells: int = BACKBONE_CELLS, device: Device = "auto") -> np.ndarray:
@@ -28,8 +31,14 @@ def photo_logit(model: Model, device: Device, colour: np.ndarray) -> float:
     return model.run("sure_kind", device, quick=quick, features=features_of(colour, KIND_CELLS, device)).item()
 
 
-def parse(model: Model, device: Device, colour: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Uint8 probability maps: (2, H, W) of all contours and of objects' alone, and MASKS at a quarter of that size."""
-    features = features_of(colour, device=device)
-    planes = model.run("parser", device, picture=on_grid(colour, PARSER_CELLS), features=features)
-    return pixel_shuffle(pixel_shuffle(planes[: -len(MASKS)])), dict(zip(MASKS, planes[-len(MASKS) :], strict=True))
+def parse(
+    model: Model, device: Device, colour: np.ndarray, cells: int = BACKBONE_CELLS
+) -> tuple[list[np.ndarray], dict[str, np.ndarray]]:
+    """Uint8 maps of ink, of all contours and of objects' alone, at the picture's size; and MASKS at a quarter of it."""
+    height, width = colour.shape[:2]
+    picture = cv2.copyMakeBorder(colour, 0, -height % GRID, 0, -width % GRID, cv2.BORDER_REFLECT)
+    planes = model.run("inker", device, picture=picture, features=features_of(picture, cells, device))
+    logits = pixel_shuffle(pixel_shuffle(planes[: -len(MASKS)]))
+    maps = [cv2.LUT(cv2.GaussianBlur(each[:height, :width], (3, 3), 0), _SIGMOID) for each in logits]
+    masks = planes[-len(MASKS) :, : max(1, round(height / 4)), : max(1, round(width / 4))].copy()
+    return maps, dict(zip(MASKS, masks, strict=True))

@@ -6,10 +6,12 @@ from statistics import fmean
 import cv2
 import numpy as np
 
+from linework.imaging.components import disc, hysteresis
 from linework.imaging.inking.weighting import pressed, weights_at
 from linework.imaging.strokes.rasterising import rasterise
 from linework.imaging.texture import grained
 from linework.pipelines.look import Look, look_for, pen_pixels, unblurred
+from linework.pipelines.photo.analyse import Analysis
 from linework.pipelines.photo.closeups import CloseUp
 from linework.pipelines.photo.selecting import Chosen, choose
 from linework.pipelines.photo.trace import Strokes
@@ -17,6 +19,7 @@ from linework.pipelines.stages import Setup
 
 _THINNEST, _SEALING = 0.35, 1.05  # in pixels: the least width of any stroke, and of one that must stop a bucket fill
 _OUTLINED_FACE = 125  # in pen widths; a smaller face has no room to outline its eyes
+_MASS_LEVEL, _LEAST_MASS = 85, 900  # of the ink, out of 255; and the least sum of a shape above that level
 _SHORTEST_WHITE = 30  # the points of a stroke that is drawn in white inside a solid black
 
 
@@ -49,6 +52,15 @@ def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> n
     return page
 
 
+def _masses(analysis: Analysis, within: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray:
+    """Uint8 coverage of the places where the ink is a dark shape, and not a line. Skin and hair have none."""
+    level = cv2.subtract(cv2.morphologyEx(analysis.ink, cv2.MORPH_OPEN, disc(5)), analysis.skin | analysis.fringe)
+    level = cv2.GaussianBlur(level if within is None else level & within, (5, 5), 0.9)
+    cover = hysteresis(cv2.compare(level, _MASS_LEVEL, cv2.CMP_GT), level, _LEAST_MASS, _MASS_LEVEL)
+    cover, gain = cv2.resize(cv2.GaussianBlur(cover, (7, 7), 1.2), shape[::-1]), 2.6 * max(1, shape[0] / len(level))
+    return cv2.addWeighted(cover, gain, cover, 0, 128 * (1 - gain))
+
+
 def _accented(setup: Setup, strokes: Strokes, look: Look, pen: float) -> list[CloseUp]:
     """A reference with one even pen and no blacks only outlines a person's features. Any other fills the darkest."""
     return [
@@ -62,12 +74,12 @@ def _accented(setup: Setup, strokes: Strokes, look: Look, pen: float) -> list[Cl
 def _weights(setup: Setup, look: Look, chosen: Chosen) -> np.ndarray:
     """Each stroke gets the weight that a reference's strokes have at its rank."""
     weights = chosen.weight
-    if not setup.style.scales_with_size:
+    if not setup.style.is_built_in:
         # The top ranks lie close together, and would make the outline lumpy.
         ranks = np.minimum(np.searchsorted(np.sort(weights), weights) / max(len(weights), 1), 0.88)
         return chosen.paths.diffuse(weights_at(ranks, look.weights), 40)
     # A built-in pen is that of a plain contour, since it was made for drawings that have no texture.
-    usual = max(1, np.median(weights)) if len(weights) else 1
+    usual = np.clip(np.median(weights), 1, 1.2) if len(weights) else 1
     return np.minimum((weights / usual) ** np.interp(look.swell, (0.25, 0.55, 1), (0.6, 1, 1.15)), 2.2)
 
 
@@ -91,7 +103,12 @@ def render(setup: Setup, strokes: Strokes) -> Rendering:
     tone = fmean(each.measures.tone for each in setup.style.references)
     darkness = pressed(weight, min(1, tone * pen / nib))
     paths = chosen.paths.scaled(complex(page[1] / working[1], page[0] / working[0]))
-    accents = cv2.convertScaleAbs(_accents(accented, zoom, page), alpha=tone**0.4)
+    accents = _accents(accented, zoom, page)
+    if look.fills_accents:
+        is_sparse = setup.controls.subject_only or setup.controls.detail < 0.3
+        within = strokes.segments.subject if is_sparse else None
+        accents = cv2.max(accents, _masses(analysis, within, page))
+    accents = cv2.convertScaleAbs(accents, alpha=tone**0.4)
     ink, white = grained(cv2.max(rasterise(paths, widths, darkness, page), accents), look.grain), None
     if look.fill > 0:
         long, index = paths.cut(paths.spread(paths.counts > _SHORTEST_WHITE))

@@ -48,6 +48,6 @@ def _subject(analysis: Analysis, basins: np.ndarray, levels: np.ndarray) -> np.n
 
 
 def segment(analysis: Analysis) -> Segments:
-    basins = basins_of(analysis.contours, analysis.edges)
+    basins = basins_of(analysis.contours, cv2.max(cv2.GaussianBlur(analysis.ink, (3, 3), 0), analysis.fringe))
     levels = border_levels(basins, crests(analysis.contours))
     return Segments(levels, _subject(analysis, basins, levels))

@@ -8,13 +8,13 @@ import numpy as np
 
 from linework.imaging.resizing import size_of
 from linework.imaging.strokes.paths import Paths, nearest_pixels
-from linework.pipelines.photo.trace import Lines, Strokes
+from linework.pipelines.photo.trace import USUAL_RANK, Lines, Strokes
 from linework.pipelines.stages import Setup
 
 # The rank up to which strokes are drawn, however sparse the reference. A lone figure is sparse only for its bare page.
 _LEAST, _LEAST_FOR_FIGURE = -0.35, 0.16
-_OVERSHOOT = 1.25  # the drawn length against the estimate below, where few strokes are dropped for lack of room
 _MOST_DENSITY = 85  # see `Reference.density`; a busier drawing would be hard to read
+_BROAD, _SPARSE = 3, 0.45  # a pen in working pixels, and a last rank
 _FACE_PENS = (55, 95)  # an animal's or a person's face that is fewer pen widths across gets a finer pen
 
 
@@ -30,23 +30,21 @@ class Chosen:
 
 def _last_rank(setup: Setup, strokes: Strokes, pen: float) -> float:
     own = float(np.interp(pen, (2.4, 6, 12), (0.5, 0.2, 0)))  # a broad pen leaves out what it would blot
-    # About a third of the detail strokes lie beside a contour, and are not drawn.
-    details = np.delete(strokes.details.rank, np.s_[::3])
-    ranks = np.sort(np.concatenate([strokes.contours.rank, details, [1]]))
+    ranks = np.sort(np.concatenate([strokes.contours.rank, strokes.details.rank, [1]]))
     in_faces = 0.8 * sum(np.count_nonzero(lines.rank < 0.45) for _, lines in strokes.faces)
 
     def rank_for(density: float) -> float:
         points = density * size_of(strokes.analysis.grey.shape) / 1.1 - in_faces
         return float(ranks[int(np.clip(points, 0, len(ranks) - 1))])
 
-    if setup.style.scales_with_size:  # a built-in style is a pen, and says nothing of how much to draw
-        own = float(np.clip(rank_for(_MOST_DENSITY), own - 0.2, 1.16 * own))
+    if setup.style.is_built_in:  # a built-in style is a pen, and says nothing of how much to draw
+        own = float(np.clip(rank_for(_MOST_DENSITY), own - 0.2, own))
     else:
         density = geometric_mean(each.density for each in setup.style.references)
         # A plain photo gets fewer strokes than a sparse reference has, and not its background and its specks.
         most = own + float(np.interp(density, (25, 50), (-0.1, 0.15)))
         least = _LEAST_FOR_FIGURE if any(each.is_detailed_figure for each in setup.style.references) else _LEAST
-        own = float(np.clip(rank_for(density / _OVERSHOOT), least, most))
+        own = float(np.clip(rank_for(density), least, most))
     return float(np.interp(setup.controls.detail, (0, 0.5, 1), (min(0, own - 0.15), own, 1)))
 
 
@@ -62,12 +60,12 @@ def _clear_of(taken: np.ndarray, lines: Lines, wanted: np.ndarray) -> tuple[Path
     is_taken, is_near = (lines.paths.sample(each) > 0 for each in (taken, cv2.dilate(taken, None)))
     is_taken |= is_near & (lines.paths.diffuse(is_near, 25) > 0.85)
     paths, index = lines.paths.cut(wanted & ~is_taken)
-    paths, long = paths.cut(paths.spread(paths.counts >= 6))
-    return paths, lines.weight[index[long]] * np.interp(paths.from_ends(), (0, 5), (0.55, 1))
+    paths, long = paths.cut(paths.spread(paths.counts >= 5))
+    return paths, lines.weight[index[long]] * np.interp(paths.from_ends(), (0, 4), (0.65, 1))
 
 
 def choose(setup: Setup, strokes: Strokes, pen: float, accents: np.ndarray) -> Chosen:
-    """Contours go first, then faces, then details. `pen` and the uint8 `accents` are at the working scale."""
+    """Contours go first, then faces, details and textures. `pen` and the uint8 `accents` are at the working scale."""
     last, reach = _last_rank(setup, strokes, pen), 1.1 + 0.6 * pen
 
     def wanted(lines: Lines, last: float) -> np.ndarray:
@@ -85,8 +83,13 @@ def choose(setup: Setup, strokes: Strokes, pen: float, accents: np.ndarray) -> C
         rank = min(max(last, 0.35 + 0.4 * last), float(np.interp(room, (0.12, 0.35, 1), (-0.1, 0.3, 1))))
         parts.append(_clear_of(taken, lines, wanted(lines, rank) & ~is_spare))
         shares.append(min(1, room**0.6))
-    taken |= cv2.dilate(solid, None) | _near(Paths.joined([paths for paths, _ in parts]), reach, accents.shape)
+    # The details were traced with the contours, so only a broad pen or a sparse drawing keeps them apart.
+    rivals = [paths for paths, _ in parts[0 if pen > _BROAD or last < _SPARSE else 1 :]]
+    taken = cv2.dilate(solid, None) | (_near(Paths.joined(rivals), reach, accents.shape) if rivals else 0)
     parts.append(_clear_of(taken, strokes.details, wanted(strokes.details, last)))
+    if last > USUAL_RANK:
+        taken |= _near(Paths.joined([paths for paths, _ in parts]), reach, accents.shape)
+        parts.append(_clear_of(taken, strokes.textures, wanted(strokes.textures, last)))
     paths, weights = zip(*parts, strict=True)
-    pen_share = np.repeat([*shares, 1], [len(each) for each in weights])
+    pen_share = np.repeat(shares + [1] * (len(parts) - len(shares)), [len(each) for each in weights])
     return Chosen(Paths.joined(paths), np.concatenate(weights), pen_share, len(contours.points))

@@ -1,24 +1,36 @@
-"""Turns a photo's maps into strokes. Each has a weight, and a rank: the least `detail` at which it is drawn."""
+"""Turns a photo's maps into strokes. Each has a weight, and a rank: the least `detail` at which it is drawn.
 
-from dataclasses import dataclass
+The ink's lines and the borders between regions are traced as one skeleton, so a border only adds what the ink lacks.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from linework.imaging.lines.thinning import thin
-from linework.imaging.strokes.following import branches, chained, rejoined
+from linework.imaging.orientation import orientation_field, structure_tensor
+from linework.imaging.strokes.crests import branches_of, centred, crest_mask
+from linework.imaging.strokes.following import chained, rejoined
 from linework.imaging.strokes.paths import Paths, nearest_pixels
-from linework.imaging.strokes.straightening import straightened
-from linework.pipelines.photo.analyse import VALLEY_STEPS, Analysis
+from linework.imaging.strokes.straightening import Ruler, ruled
+from linework.imaging.strokes.valleys import valleys
+from linework.pipelines.photo.analyse import Analysis
 from linework.pipelines.photo.closeups import CloseUp
 from linework.pipelines.photo.segments import Segments, segment
 
+USUAL_RANK = 0.5  # of the last stroke that is drawn by default
 # Each pair is a measure of a stroke, and the rank that it earns. Ranks below 0 matter only to a sparse reference.
-_CONTOUR_RANKS = ((28, 45, 48, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
-_DETAIL_RANKS = ((0.45, 0.85, 1.8, 3, 6), (1, 0.5, 0.22, 0, -0.1))  # by its depth, length and place
+_CONTOUR_RANKS = ((36, 52, 56, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
+_DETAIL_RANKS = ((0.04, 0.26, 1.2, 2.4, 4), (1, 0.5, 0.22, 0, -0.2))  # by its mass, length and place
+_TAIL_RANKS = ((0.04, 0.14, 0.5), (1, 0.5, -0.5))  # by the mass at one point, so that a faint end waits
 _FACE_RANKS = ((38, 80, 125, 190), (1, 0.5, 0, -0.5))  # by its probability
 _PORTRAIT = (0.04, 0.14)  # the share of the photo that is face, from a scene's to a close portrait's
-_MARGIN = 3  # contours are followed this far past the frame, so that they reach it
+_LARGE_FACE = (0.07, 0.2)  # likewise, for the ink to draw nothing in a face, and all that it has
+_FIRM = 75  # a border from this level up parts two things, and is drawn without a gap
+_OUTLINE = 200  # a border above this level is the subject's outline, or as sure as one
+_FAINTEST = 5  # ink, out of 255
+_RULER = Ruler(tolerance=1.2, bow=(0.012, 0.9), widest_corner=12, deepest_corner=(3, 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +51,18 @@ class Strokes:
     details: Lines
     faces: tuple[tuple[CloseUp, Lines], ...]
 
+    @cached_property
+    def textures(self) -> Lines:
+        """Grain, fur and ornament that the inker left out, for a drawing with more than the usual detail."""
+        analysis = replace(
+            self.analysis, ink=valleys(self.analysis.grey) & cv2.compare(self.analysis.skin, 128, cv2.CMP_LT)
+        )
+        lines = _details(analysis, self.segments.subject, *branches_of(crest_mask(analysis.ink, 25)))
+        return replace(lines, rank=USUAL_RANK + lines.rank.clip(0.05) * 0.8, weight=0.7 * lines.weight)
+
 
 def _grown(plane: np.ndarray, side: int) -> np.ndarray:
     return cv2.dilate(plane, np.ones((side, side), np.uint8))
-
-
-def _is_built(paths: Paths, analysis: Analysis) -> np.ndarray:
-    """For each path, whether it runs along things that may have straight edges."""
-    return paths.mean(paths.sample(analysis.living) + paths.sample(analysis.texture) / 2) < 70
 
 
 def _backdrop(analysis: Analysis, least: float) -> float:
@@ -59,106 +75,135 @@ def _postponed(rank: np.ndarray, share: np.ndarray) -> np.ndarray:
     return rank + share * (0.48 - np.minimum(rank, 0.48))
 
 
-def _borders(analysis: Analysis, levels: np.ndarray) -> tuple[Paths, Paths, np.ndarray]:
-    """The borders between regions: as found, as smooth or ruled paths that meet, and each point's level."""
-    paths, junction = branches(thin(np.pad(levels >= _CONTOUR_RANKS[0][0], _MARGIN, "edge"), 2))
-    paths = paths.scaled(1 + 1j, -_MARGIN * (1 + 1j))
-    # A branch has one level, which is read away from its ends, where it touches others.
-    inner = paths.from_ends() >= paths.spread(np.minimum((paths.counts - 1) // 2, 3))
-    own = np.where(inner, paths.sample(levels), 0)
-    level = paths.mean(own) / paths.mean(own > 0).clip(1e-6)
-    chains, index = chained(paths, junction, level / 255)
-    level, junction = paths.spread(level)[index], junction[index]
-    is_through = (junction > 0) & (chains.from_ends() > 0)
-    level = np.where(is_through, np.maximum(np.roll(level, -1), level), level)
-
-    chains = chains.scaled(1 + 1j, 0.5 + 0.5j).smoothed(3)
-    is_built = _is_built(chains, analysis)
-    # The less clear a contour is, the more of its wobble is noise.
-    freedom = np.interp(chains.diffuse(chains.sample(analysis.contours), 30), (50, 170), (1, 0.2))
-    freedom = np.where(chains.spread(is_built), 0.3 * freedom, freedom + chains.sample(analysis.hair) / 255).clip(0, 1)
-    is_profile = (chains.sample(_grown(analysis.face, 7)) > 150) & (chains.sample(analysis.hair) < 40)
-    freedom *= np.where(is_profile, 0.15, 1)
+def _steadied(paths: Paths, mass: np.ndarray, analysis: Analysis, most_sweep: int) -> Paths:
+    """Smoothed, and ruled along things that may have straight edges. The fainter the ink, the more wobble is noise."""
+    freedom = np.interp(paths.diffuse(mass, 10), (0.2, 1), (1, 0.14))
+    is_soft = paths.sample(_grown(analysis.skin & ~analysis.hair, 5)) < 128
+    freedom = np.maximum(freedom, is_soft * paths.sample(_grown(analysis.living, 9)) * (0.45 / 255))
     # In a close portrait every tuft and crease is large, and an artist sweeps past them.
-    in_hair = chains.diffuse(chains.sample(_grown(analysis.hair, 17)) / 255, 12)
-    sweep = np.where(is_profile, 0.1, np.maximum(in_hair, 0.25)) * (1 - _backdrop(analysis, 0))
-    smooth = chains.smoothed(45, freedom).smoothed(round(200 * sweep.max(initial=0)), sweep)
-    return chains, rejoined(straightened(smooth, is_built), junction), level
+    in_hair = paths.diffuse(paths.sample(_grown(analysis.hair, 17)) / 255, 12)
+    sweep = np.maximum(in_hair, 0.1 + 0.15 * is_soft) * (1 - _backdrop(analysis, 0.15))
+    smooth = paths.smoothed(40, freedom).smoothed(round(most_sweep * sweep.max(initial=0)), sweep)
+    is_built = paths.mean(paths.sample(analysis.living) + paths.sample(analysis.texture) / 2) < 70
+    return ruled(smooth, is_built, _RULER).paths
 
 
-def _is_rung(paths: Paths, analysis: Analysis) -> np.ndarray:
-    """For each path, whether it follows no edge, and only cuts across a band such as a rim or a lock of hair."""
-    heading = np.gradient(paths.points) if len(paths.points) else paths.points
-    heading = 2 * heading / (abs(heading) + 1e-6)
-
-    def change(step: np.ndarray) -> np.ndarray:
-        a, b = (analysis.grey[nearest_pixels(paths.points + way, analysis.grey.shape)] for way in (step, -step))
-        return paths.mean(abs(a.astype(int) - b) * (paths.from_ends() > 1))
-
-    in_hair = (paths.mean(paths.sample(analysis.hair)) > 165) & (paths.counts < 45)
-    return in_hair | ((paths.counts < 32) & (change(heading) > 1.2 * change(1j * heading)))
+def _inner_mean(paths: Paths, values: np.ndarray) -> np.ndarray:
+    """Each path's mean away from its ends, where it touches others."""
+    inner = paths.from_ends() >= paths.spread(np.minimum((paths.counts - 1) // 2, 2))
+    return paths.mean(inner * values) / paths.mean(inner)
 
 
-def _contours(analysis: Analysis, segments: Segments) -> Lines:
-    outline = segments.outline()
-    paths, drawn, level = _borders(analysis, cv2.max(segments.levels, outline))
-    in_subject, on_outline = paths.sample(_grown(segments.subject, 5)) > 0, paths.sample(_grown(outline, 3)) > 0
-    clarity = paths.sample(analysis.contours)
-    importance = np.where(in_subject, 1, _backdrop(analysis, 0.55))
-    rank = np.interp(level * importance, *_CONTOUR_RANKS)
+def _is_framed(paths: Paths, shape: tuple[int, ...]) -> np.ndarray:
+    """For each point, whether it is clear of the picture's edge, along which the inker leaves stray lines."""
+    x, y = paths.points.real, paths.points.imag
+    return (x > 2) & (y > 2) & (x < shape[1] - 3) & (y < shape[0] - 3)
+
+
+def _border_levels(branches: Paths, junction: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """For each branch, the level of the border that it runs along, or 0."""
+    near = branches.sample(_grown(levels, 5))
+    covered = _inner_mean(branches, near > 0)
+    # A twig on a border lies beside it too, but ends without meeting anything, not even the frame.
+    is_loose = (junction == 0) & _is_framed(branches, levels.shape)
+    is_ring = branches.points[branches.starts] == branches.points[branches.stops]
+    is_twig = (is_loose[branches.starts] | is_loose[branches.stops]) & ~is_ring
+    return np.where((covered > 0.8) & ~is_twig, _inner_mean(branches, near) / covered.clip(0.8), 0)
+
+
+def _is_rung(branches: Paths, ink: np.ndarray) -> np.ndarray:
+    """For each branch, whether it lacks ink and only cuts across a band, such as a rim or a leg."""
+    coherence, angle = orientation_field(structure_tensor(cv2.pyrDown(cv2.pyrDown(ink).astype(np.float32)), 1.6))
+    middles = nearest_pixels(branches.mean(branches.points) / 4, angle.shape)
+    heading = np.angle(branches.points[branches.stops] - branches.points[branches.starts])
+    is_across = coherence[middles] * np.cos(2 * (heading - angle[middles])) < -0.25
+    is_bare = _inner_mean(branches, branches.sample(crest_mask(ink, 30))) < 0.6
+    return is_across & is_bare & (branches.counts < 36)
+
+
+def _weights(mass: np.ndarray, in_subject: np.ndarray) -> np.ndarray:
+    weight = np.interp(mass, (0.15, 1, 2, 4), (0.2, 0.7, 1.35, 2.3))
+    return np.where(in_subject, weight, np.interp(weight, (0, 0.7, 2.3), (0, 0.66, 1.5)))
+
+
+def _contours(
+    analysis: Analysis, subject: np.ndarray, branches: Paths, junction: np.ndarray, level: np.ndarray, rungs: np.ndarray
+) -> Lines:
+    """From the branches that lie on borders. `level` and `rungs` have one value for each."""
+    found, index = chained(branches, junction, level / 255 - rungs)
+    level, junction = branches.spread(level)[index], junction[index]
+    level = np.where((junction > 0) & (found.from_ends() > 0), np.maximum(np.roll(level, -1), level), level)
+    (paths, mass), in_subject = centred(found, analysis.ink), found.sample(subject) > 0
+    along = paths.diffuse(mass, 40)
+    # A weak border that the ink draws is a stroke like any other.
+    level = np.maximum(level, np.interp(along, (0.25, 1.5), (0, 70)) * paths.spread(paths.counts / 30).clip(0.7, 1))
+    rank = np.interp(level * np.where(in_subject, 1, _backdrop(analysis, 0.55)), *_CONTOUR_RANKS)
     rank = _postponed(rank, ~in_subject * (1 - _backdrop(analysis, 0)))
     rank -= 0.2 * (in_subject & (rank < 0))  # the sparsest drawing keeps the subject's parts
+    rank = np.minimum(rank, np.interp(along * np.where(in_subject, 1, _backdrop(analysis, 0.6)), (0.1, 0.4), (1, 0.48)))
     # A short gap in a contour is closed, but a long stretch that nothing in the photo supports is left open.
-    is_invented = paths.diffuse(clarity, 120) < 17
+    is_invented = (paths.diffuse(paths.sample(analysis.contours), 60) < 25) & (along < 0.3)
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((13, 13), np.uint8))) > 150  # which its close-up draws
-    rank[(is_invented | in_face | paths.spread(_is_rung(paths, analysis))) & (level < 250)] = np.inf
+    in_hair = paths.spread((paths.counts < 45) & (paths.mean(paths.sample(analysis.hair)) > 165))
+    rank[(is_invented | in_face | in_hair) & (level < _OUTLINE)] = np.inf
+    rank[branches.spread(rungs)[index] & ((junction == 0) | (found.from_ends() == 0))] = np.inf
 
-    weight = np.interp(clarity, (30, 210), (0.6, 1.1)) * np.where(in_subject, 1.12, 0.92)
-    weight = np.where(on_outline, np.interp(clarity, (20, 110), (1.5, 1.9)), weight)
-    weight = np.minimum(weight, np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.4, 3))
-    # The pen presses harder where the photo has a shadow or a dark line beside the contour.
-    weight *= np.interp(paths.sample(_grown(analysis.valleys, 5)), (20, 200), (0.87, 1.25))
-    return Lines(drawn, rank, paths.diffuse(weight, 24), in_subject)
-
-
-def _ridges(strength: np.ndarray, least: int) -> Paths:
-    is_ridge = (strength > least) & (strength > cv2.GaussianBlur(strength, (5, 5), 1.1))
-    paths, junction = branches(thin(is_ridge, 2))
-    # Most branches are lone specks, which are not worth following.
-    paths, index = paths.cut(paths.spread((paths.counts > 6) | (paths.mean(junction) > 0)))
-    return chained(paths, junction[index], paths.mean(paths.sample(strength)) / 255)[0]
+    weight = _weights(paths.diffuse(mass, 3), in_subject)
+    outline = np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.25, along.clip(0.15, 0.6) + 0.85 + 0.3 * weight)
+    weight = paths.diffuse(np.where(level > _OUTLINE, outline, np.maximum(weight, 0.5)), 8)
+    return Lines(rejoined(_steadied(paths, mass, analysis, 220), junction), rank, weight, in_subject)
 
 
-def _details(analysis: Analysis, segments: Segments) -> Lines:
-    paths = _ridges(analysis.valleys, VALLEY_STEPS // 5)
-    in_subject = paths.sample(segments.subject) > 0
-    importance = np.where(in_subject, 1.1, 0.92 * _backdrop(analysis, 0.65))
-    for plane, discount in ((analysis.texture, 0.45), (analysis.skin, 0.35), (analysis.face, 0.3)):
+def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction: np.ndarray) -> Lines:
+    found = chained(branches, junction, branches.mean(branches.sample(analysis.ink)) / 255)[0]
+    (paths, mass), in_subject = centred(found, analysis.ink), found.sample(subject) > 0
+    importance = np.where(in_subject, 1.2, _backdrop(analysis, 0.65)) * (1 + paths.sample(analysis.contours) / 500)
+    for plane, discount in (
+        (analysis.texture, 0.35),
+        (analysis.skin, 0.3),
+        (analysis.face, 0.45),
+        (analysis.mouth, -1.3),
+    ):
         importance *= 1 - paths.sample(plane) * (discount / 255)
-    depth = paths.diffuse(paths.sample(analysis.valleys) / VALLEY_STEPS * importance, 6)
-    paths, index = paths.cut(depth > 0.36)
-    # A long stroke needs less depth than a short one, which is more likely a speck.
-    score = paths.mean(depth[index]) * np.interp(paths.counts, (4, 8, 20, 60), (0.15, 0.5, 1, 1.6))
-    rank = paths.spread(np.interp(score, *_DETAIL_RANKS, left=np.inf))
+    # The ink is too coarse for all but a large face, and would only clutter what the close-up draws.
+    in_face = paths.sample(cv2.erode(analysis.face, np.ones((5, 5), np.uint8))) > 130
+    importance *= np.where(in_face, np.interp(cv2.mean(analysis.face)[0] / 255, _LARGE_FACE, (0, 1)), 1)
+    worth = paths.diffuse(mass * importance, 6) * paths.spread(paths.mean(_is_framed(paths, subject.shape)) > 0.5)
+    paths, index = paths.cut(worth > _TAIL_RANKS[0][0])
+    worth, mass, in_subject = worth[index], mass[index], in_subject[index]
+    # A long stroke needs less ink than a short one, which is more likely a speck.
+    score = paths.mean(worth) * np.interp(paths.counts, (4, 8, 20, 60), (0.25, 0.55, 1, 1.6))
     # A sparse drawing spaces its strokes, so one that runs beside a better one waits, as does a short one.
-    levels, scores = np.zeros_like(analysis.valleys), paths.spread(score * 30).clip(0, 255).astype(np.uint8)
+    levels, scores = np.zeros_like(analysis.ink), paths.spread(score * 50).clip(0, 255).astype(np.uint8)
     levels[nearest_pixels(paths.points, levels.shape)] = scores
     crowding = paths.mean(paths.sample(_grown(levels, 15)) > scores)
-    delay = np.maximum(1.15 * crowding**2, np.interp(paths.counts, (12, 35), (0.7, 0))).clip(0, 1)
-    rank = _postponed(rank, np.maximum(paths.spread(delay), ~in_subject[index] * (1 - _backdrop(analysis, 0))))
-    paths, ranked = paths.cut(rank <= 1)
-    paths, weight = (
-        paths.smoothed(60, 0.12 + paths.sample(analysis.hair) / 290),
-        np.interp(depth[index[ranked]], (0.36, 1.5, 4), (0.25, 0.62, 1.35)),
-    )
-    return Lines(straightened(paths, _is_built(paths, analysis)), rank[ranked], weight, in_subject[index[ranked]])
+    delay = paths.spread(np.maximum(1.15 * crowding**2, np.interp(paths.counts, (12, 35), (0.7, 0))).clip(0, 1))
+    rank = paths.spread(np.interp(score, *_DETAIL_RANKS, left=np.inf))
+    rank = _postponed(rank, np.maximum(delay, ~in_subject * (1 - _backdrop(analysis, 0))))
+    rank = np.maximum(rank, np.interp(worth, *_TAIL_RANKS))
+    return Lines(_steadied(paths, mass, analysis, 40), rank, _weights(paths.diffuse(mass, 5), in_subject), in_subject)
+
+
+def _scene(analysis: Analysis, segments: Segments) -> tuple[Lines, Lines]:
+    """The strokes that lie on borders, and the others."""
+    levels, subject = cv2.max(segments.levels, segments.outline()), _grown(segments.subject, 5)
+    levels = cv2.threshold(levels, _CONTOUR_RANKS[0][0] - 1, 0, cv2.THRESH_TOZERO)[1]
+    # Stray hairs would tangle with the one line that goes through them.
+    is_stray = (_grown(levels, 7) > 0) & (analysis.fringe > 110)
+    branches, junction = branches_of((crest_mask(analysis.ink, _FAINTEST) & ~is_stray) | (levels > 0))
+    level = _border_levels(branches, junction, levels)
+    is_rung, is_border = _is_rung(branches, analysis.ink) & (level < _FIRM), level > 0
+    (borders, on), (others, off) = (branches.cut(branches.spread(each)) for each in (is_border, ~is_border & ~is_rung))
+    contours = _contours(analysis, subject, borders, junction[on], level[is_border], is_rung[is_border])
+    return contours, _details(analysis, subject, others, junction[off])
 
 
 def _face(close_up: CloseUp, zoom: float, segments: Segments) -> Lines:
     lines = close_up.lines
-    paths = _ridges(cv2.GaussianBlur(lines, (3, 3), 0.7), 24)
+    branches, junction = branches_of(crest_mask(lines, 24))
+    paths = centred(chained(branches, junction, branches.mean(branches.sample(lines)) / 255)[0], lines)[0]
     probability = paths.diffuse(paths.sample(lines), 8)
-    paths, index = paths.smoothed(9).cut(probability > 34)
+    paths, index = paths.smoothed(6).cut(probability > 34)
     probability, pixel = probability[index], zoom * close_up.window.side / len(lines)
     score = paths.mean(probability) * np.interp(paths.counts, (4, 8, 16, 50), (0.3, 0.7, 0.95, 1.25))
     rank = paths.spread(np.interp(score, *_FACE_RANKS, left=np.inf))
@@ -170,4 +215,4 @@ def _face(close_up: CloseUp, zoom: float, segments: Segments) -> Lines:
 def trace(analysis: Analysis) -> Strokes:
     segments = segment(analysis)
     faces = tuple((each, _face(each, analysis.zoom, segments)) for each in analysis.close_ups)
-    return Strokes(analysis, segments, _contours(analysis, segments), _details(analysis, segments), faces)
+    return Strokes(analysis, segments, *_scene(analysis, segments), faces)

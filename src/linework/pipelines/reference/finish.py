@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc
+from linework.imaging.filters import blurred
 from linework.imaging.inking.accents import eye_insides
 from linework.imaging.inking.darks import blacked, darkest_things
 from linework.imaging.inking.filling import filled
@@ -13,7 +14,6 @@ from linework.imaging.inking.lettering import Word, lettered
 from linework.imaging.inking.shading import Shading, shaded, shading_of, wash_of
 from linework.imaging.inking.shadows import shadow_depth, spotted_blacks
 from linework.imaging.resizing import WorkingInk, size_of
-from linework.imaging.strokes.valleys import blurred
 from linework.pipelines.look import Look
 from linework.pipelines.stages import Finished
 

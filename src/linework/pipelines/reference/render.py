@@ -5,10 +5,10 @@ from weakref import WeakKeyDictionary
 import cv2
 import numpy as np
 
+from linework.imaging.filters import blurred
 from linework.imaging.inking.accents import eye_insides
 from linework.imaging.inking.weighting import weights_at
 from linework.imaging.measuring import sampled
-from linework.imaging.strokes.valleys import blurred
 from linework.imaging.texture import grained, paper_texture
 from linework.pipelines.look import Look
 from linework.pipelines.reference.finish import Rendering

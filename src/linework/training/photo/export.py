@@ -2,8 +2,10 @@
 
 import logging
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
@@ -11,13 +13,21 @@ from torch import Tensor
 from torch.nn import functional
 
 from linework.models.dino import Dino
-from linework.models.photo import FaceInker, KindClassifier, SceneParser
+from linework.models.photo import FaceInker, KindClassifier, PhotoInker
+from linework.pipelines.photo.parsing import features_of
 from linework.runtime.inputs import THUMBNAIL_SHAPE
 from linework.runtime.model import Model
+from linework.runtime.photo_inputs import LOGIT_STEPS, on_grid
 from linework.training.export import ANY_SIZE, Graph, to_onnx
-from linework.training.quantising import with_byte_weights
+from linework.training.quantising import quantised, with_byte_weights
 
 _PICTURE = torch.zeros(*ANY_SIZE, 3).byte()
+_ANY_GRID = {"features": {2: torch.export.Dim("feature_rows"), 3: torch.export.Dim("feature_columns")}}
+_CALIBRATION_CELLS = 32
+
+
+def _features(channels: int) -> Tensor:
+    return torch.zeros(1, channels, 7, 5)
 
 
 def _batched(picture: Tensor) -> Tensor:
@@ -33,12 +43,12 @@ class _Backbone(Graph):
         return self.network(_batched(picture))
 
 
-class _Parser(Graph):
+class _Inker(Graph):
     def forward(self, picture: Tensor, features: Tensor) -> Tensor:
-        """At a quarter of the size: the two contour maps in 4 x 4 cells, then the masks."""
+        """At a quarter of the size: the logits of ink and of the two contour maps in 4 x 4 cells, then the masks."""
         cells, masks = self.network(_batched(picture), features)
-        contours = functional.pixel_unshuffle(cells, 2).sigmoid()
-        return _bytes(torch.cat([contours, masks[:, :1].sigmoid(), masks[:, 1:].softmax(1)], dim=1))
+        logits = (functional.pixel_unshuffle(cells, 2) * LOGIT_STEPS + 128).clamp(0, 255) / 255
+        return _bytes(torch.cat([logits, masks[:, :1].sigmoid(), masks[:, 1:].softmax(1)], dim=1))
 
 
 class _Faces(Graph):
@@ -74,13 +84,18 @@ def backbone(dino: Dino) -> bytes:
         logging.disable(logging.NOTSET)
 
 
-def photo_model(parser: SceneParser, faces: FaceInker, kind: KindClassifier, channels: int) -> Model:
-    features = torch.zeros(1, channels, 7, 5)
-    grid = {"features": {2: torch.export.Dim("feature_rows"), 3: torch.export.Dim("feature_columns")}}
+def inker_graph(inker: PhotoInker, photos: Sequence[np.ndarray]) -> bytes:
+    """Its U-Net is quantised, with ranges from these photos."""
+    pictures = [on_grid(photo, _CALIBRATION_CELLS) for photo in photos]
+    feeds = [{"picture": picture, "features": features_of(picture)} for picture in pictures]
+    graph = to_onnx(_Inker(inker), _ANY_GRID, picture=_PICTURE, features=_features(feeds[0]["features"].shape[1]))
+    return with_byte_weights(quantised(graph, feeds, "unet.down4.0.0", "head", "fine_masks", tight=True))
+
+
+def photo_model(inker: bytes, faces: FaceInker, kind: KindClassifier, channels: int) -> Model:
     graphs = {
-        "parser": to_onnx(_Parser(parser), grid, picture=_PICTURE, features=features),
         "faces": to_onnx(_Faces(faces), picture=_PICTURE),
         "quick_kind": to_onnx(_QuickKind(kind), thumbnail=torch.zeros(THUMBNAIL_SHAPE)),
-        "sure_kind": to_onnx(_SureKind(kind), grid, quick=torch.zeros(1), features=features),
+        "sure_kind": to_onnx(_SureKind(kind), _ANY_GRID, quick=torch.zeros(1), features=_features(channels)),
     }
-    return Model({name: with_byte_weights(graph) for name, graph in graphs.items()}, "photo")
+    return Model({"inker": inker} | {name: with_byte_weights(graph) for name, graph in graphs.items()}, "photo")

@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.progress import track
 
 from linework.controls import Controls
+from linework.imaging.filters import blurred, log_light
 from linework.imaging.orientation import line_integral_convolution, orientation_field, structure_tensor
-from linework.imaging.strokes.valleys import blurred, log_light
 from linework.pipelines.detection import detect, probability_maps
 from linework.pipelines.photo.accents import as_accents
 from linework.pipelines.photo.closeups import face_mask, windows
@@ -19,8 +19,7 @@ from linework.pipelines.stages import Setup
 from linework.runtime.inputs import NEUTRAL_CONTROLS
 from linework.runtime.model import Model
 from linework.style.style import Style
-from linework.training.photo.parser_task import Arrays
-from linework.training.photo.sheets import digest_of, is_held_out, photo_at, stored
+from linework.training.photo.sheets import Arrays, digest_of, is_held_out, photo_at, stored
 from linework.training.synthesis.sheet import disc
 
 FACE, SIDE = 160, 320  # in a sheet's pixels: the size of its face, and its own side
@@ -81,7 +80,7 @@ def _faces_of(path: Path, model: Model) -> Arrays:
 
 
 def face_sheets(photos: list[Path], model: Model, store: Path) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Training and validation sheets of every clear face that the model's parser finds."""
+    """Training and validation sheets of every clear face that the model's inker finds."""
     sheets: tuple[list[np.ndarray], list[np.ndarray]] = ([], [])
     for path in track(photos, "Labelling faces", console=Console(stderr=True), transient=True):
         found = stored(store / f"faces-{digest_of(path)}.npz", partial(_faces_of, path, model))

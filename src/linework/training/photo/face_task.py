@@ -10,8 +10,10 @@ from torch.nn import functional
 from linework.models.photo import FaceInker
 from linework.runtime.photo_inputs import FACE_SIZES
 from linework.training.loop import Batch, TrainingTask
+from linework.training.losses import overlap_loss
+from linework.training.photo.crops import recoloured
 from linework.training.photo.face_sheets import FACE, SIDE
-from linework.training.photo.parser_task import Arrays, overlap_loss, recoloured
+from linework.training.photo.sheets import Arrays
 from linework.training.synthesis import paint
 
 

@@ -19,8 +19,8 @@ from linework.pipelines.photo.parsing import features_of, kind_sample
 from linework.runtime.inputs import context_thumbnail
 from linework.runtime.photo_inputs import KIND_CELLS
 from linework.training.loop import Batch, TrainingTask
-from linework.training.photo.parser_task import Arrays, recoloured
-from linework.training.photo.sheets import digest_of, is_held_out, photo_at, stored
+from linework.training.photo.crops import recoloured
+from linework.training.photo.sheets import Arrays, digest_of, is_held_out, photo_at, stored
 from linework.training.synthesis import paint
 
 Examples = tuple[list[Arrays], list[Arrays]]  # of art, and of photos

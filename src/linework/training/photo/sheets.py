@@ -1,9 +1,13 @@
-"""Prepares the scene parser's training photos, and keeps each costly step's result in the run's folder."""
+"""Labels the photo inker's training photos, and keeps each one's labels in the run's folder."""
 
 import csv
 import hashlib
+import os
 from collections.abc import Callable
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +22,26 @@ from linework.errors import LineworkError
 from linework.imaging.resizing import resized
 from linework.io.atomic import atomic
 from linework.io.reading import read
-from linework.pipelines.photo.parsing import features_of, parse
-from linework.runtime.model import Model
-from linework.runtime.photo_inputs import BACKBONE_CELLS, CLASSES
-from linework.training.photo.parser_task import Arrays
-from linework.training.photo.targets import targets
+from linework.models.dino import Dino
+from linework.pipelines.photo.parsing import parse
+from linework.runtime.model import Model, set_threads
+from linework.runtime.photo_inputs import CLASSES, on_grid
+from linework.training.data.pairs import by_stem
+from linework.training.photo.targets import planes_of, targets
 
+Arrays = dict[str, np.ndarray]
 _LONGEST_SIDE = 640
-_HELD_OUT = 12  # one photo in this many
+_HELD_OUT = 24  # one photo in this many
+_PROBE_CELLS = 32
+_MOST_LABELLERS = 14  # processes that share a GPU; most of a photo's time goes to tidying its labels on the processor
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoSheet:
+    path: Path
+    photo: np.ndarray  # (H, W, 3) uint8
+    planes: np.ndarray  # see `planes_of`
+    classes: np.ndarray  # (CLASSES, H/4, W/4) uint8 probabilities
 
 
 def digest_of(path: Path) -> str:
@@ -41,7 +57,7 @@ def stored(path: Path, make: Callable[[], Arrays]) -> Arrays:
     if not path.exists():
         arrays: dict[str, Any] = make()
         with atomic(path) as file:
-            np.savez(file, **arrays)
+            np.savez_compressed(file, **arrays)
     with np.load(path) as arrays:
         return dict(arrays)
 
@@ -51,33 +67,41 @@ def photo_at(path: Path) -> np.ndarray:
     return resized(photo, min(1, _LONGEST_SIDE / max(photo.shape)))
 
 
-def _views(path: Path) -> Arrays:
-    """Features of the photo, and of its mirror image at another scale, both laid out as the photo is."""
-    mirrored = features_of(cv2.flip(photo := photo_at(path), 1), BACKBONE_CELLS - 2)[0, ..., ::-1]
-    return {"features": features_of(photo)[0].astype(np.float16), "mirrored": mirrored.astype(np.float16)}
+@cache
+def _dino(device: torch.device) -> Dino:
+    return Dino.load().to(device)
 
 
-def _probe(points: Path, photos: dict[str, Path], store: Path) -> Callable[[np.ndarray], np.ndarray]:
-    """A linear classifier from features to (rows, columns, CLASSES) probabilities, fitted to labelled points."""
+@cache
+def _teachers(device: torch.device) -> Callable[[np.ndarray], Arrays]:
+    from linework.training.photo.teachers import Teachers  # transformers is slow to import
 
-    @cache
-    def features(name: str) -> np.ndarray:
-        return stored(store / f"views-{digest_of(photos[name])}.npz", partial(_views, photos[name]))["features"]
+    return Teachers(device)
 
+
+def _deep_features(photo: np.ndarray, device: torch.device) -> torch.Tensor:
+    """(rows, columns, C): DINOv2's after two thirds of its blocks, and after all."""
+    picture = torch.tensor(on_grid(photo, _PROBE_CELLS), device=device).permute(2, 0, 1)[None].float()
+    return (features := _dino(device)(picture)[0])[len(features) // 3 :].permute(1, 2, 0)
+
+
+def _probe(points: Path, photos: dict[str, Path], device: torch.device) -> Arrays:
+    """A linear classifier from `_deep_features` to CLASSES, fitted to labelled points."""
+    features = cache(lambda name: _deep_features(photo_at(photos[name]), device).cpu())
     examples, answers = [], []
     with points.open(encoding="utf-8-sig", newline="") as file:
         for line, row in enumerate(csv.DictReader(file), start=2):
             if "photo" in row and row["photo"] not in photos:
                 continue  # the file may cover more photos than this run has
             try:
-                channels, rows, columns = (grid := features(row["photo"])).shape
-                examples.append(grid[channels // 3 :, int(float(row["y"]) * rows), int(float(row["x"]) * columns)])
+                rows, columns, _ = (grid := features(row["photo"])).shape
+                examples.append(grid[int(float(row["y"]) * rows), int(float(row["x"]) * columns)])
                 answers.append(CLASSES.index(row["class"]))
             except (KeyError, ValueError, IndexError, TypeError):
                 raise LineworkError(f"{points}, line {line}: expected a photo, x, y and class") from None
     if not examples:
         raise LineworkError(f"{points}: has no point on these photos")
-    x, y = torch.tensor(np.stack(examples)).float(), torch.tensor(answers)
+    x, y = torch.stack(examples), torch.tensor(answers)
     weight, bias = (torch.zeros(len(CLASSES), *shape, requires_grad=True) for shape in (x.shape[1:], ()))
     optimiser = torch.optim.LBFGS([weight, bias], max_iter=80, line_search_fn="strong_wolfe")
 
@@ -87,54 +111,68 @@ def _probe(points: Path, photos: dict[str, Path], store: Path) -> Callable[[np.n
         value.backward()
         return value
 
-    def classify(grid: np.ndarray) -> np.ndarray:
-        deep = torch.from_numpy(grid[-x.shape[1] :]).float().permute(1, 2, 0)
-        return (deep @ weight.T + bias).softmax(2).detach().numpy()
-
     optimiser.step(loss)
-    return classify
+    return {"weight": weight.detach().numpy(), "bias": bias.detach().numpy()}
 
 
-def _shipped_classes(photo: np.ndarray) -> np.ndarray:
-    masks = parse(Model.shipped("photo"), "auto", photo)[1]
-    return np.dstack([masks[name] for name in CLASSES]) / np.float32(255)
+def _guesses(photo: np.ndarray, probe: Arrays | None, device: torch.device) -> np.ndarray:
+    """(rows, columns, CLASSES) probabilities. Without a probe, the shipped network says what each place shows."""
+    if probe is None:
+        masks = parse(Model.shipped("photo"), "auto", photo)[1]
+        return np.dstack([masks[name] for name in CLASSES]) / np.float32(255)
+    weight, bias = (torch.tensor(probe[name], device=device) for name in ("weight", "bias"))
+    return functional.linear(_deep_features(photo, device), weight, bias).softmax(2).cpu().numpy()
 
 
-def parser_sheets(
-    photos: dict[str, Path],
-    chosen: list[str],
-    points: Path | None,
-    regions: Path | None,
-    store: Path,
-    device: torch.device,
-) -> tuple[list[Arrays], list[Arrays]]:
-    """Training and validation sheets of the chosen photos. `regions` may hold SAM's for some, by the same names.
+def _taught(photo: np.ndarray, given: Path | None, device: torch.device) -> Arrays:
+    """With regions given, no teacher runs, and so the subject is known only from the guessed classes."""
+    if not given:
+        return _teachers(device)(photo)
+    if (regions := cv2.imread(str(given), cv2.IMREAD_UNCHANGED)) is None or regions.shape != photo.shape[:2]:
+        raise LineworkError(f"{given}: expected a 16-bit grey PNG of {photo.shape[1]} x {len(photo)} px")
+    return {"regions": regions, "things": np.zeros(regions.shape, np.uint8), "classes": np.zeros(1, int)}
 
-    Without points, the shipped parser says what each place shows.
-    """
 
-    @cache
-    def teachers() -> Callable[[np.ndarray, np.ndarray | None], Arrays]:
-        from linework.training.photo.teachers import Teachers  # transformers is slow to import
+def _labels(path: Path, given: Path | None, store: Path, probe: Arrays | None, device: torch.device) -> Arrays:
+    def make() -> Arrays:
+        return targets(photo := photo_at(path), _taught(photo, given, device), _guesses(photo, probe, device))
 
-        return Teachers(device)
+    return stored(store / f"labels-{digest_of(path)}.npz", make)
 
-    def taught(name: str) -> Arrays:
-        photo, known = photo_at(photos[name]), regions and regions / f"{name}.png"
-        given = cv2.imread(str(known), cv2.IMREAD_UNCHANGED) if known and known.exists() else None
-        return teachers()(photo, given if given is not None and given.shape == photo.shape[:2] else None)
 
-    def made(name: str, digest: str, features: np.ndarray) -> Arrays:
-        labels = stored(store / f"teachers-{digest}.npz", partial(taught, name))
-        photo = photo_at(photos[name])
-        sheet = targets(photo, labels, classify(features) if classify else _shipped_classes(photo))
-        return {"photo": photo, "planes": sheet["planes"], "classes": np.moveaxis(sheet["classes"], 2, 0).copy()}
+def _on_one_core() -> None:
+    torch.set_num_threads(1)
+    set_threads(1)
 
-    classify = _probe(points, photos, store) if points else None
-    sheets: tuple[list[Arrays], list[Arrays]] = ([], [])
-    for name in track(chosen, "Labelling photos", console=Console(stderr=True), transient=True):
-        digest = digest_of(photos[name])
-        views = stored(store / f"views-{digest}.npz", partial(_views, photos[name]))
-        sheet = stored(store / f"parser-{digest}.npz", partial(made, name, digest, views["features"]))
-        sheets[is_held_out(photos[name])].append(sheet | views)
+
+def _labellers(device: torch.device) -> Executor:
+    if device.type == "cpu":
+        return ThreadPoolExecutor(1)
+    return ProcessPoolExecutor(min(_MOST_LABELLERS, os.cpu_count() or 1), get_context("spawn"), _on_one_core)
+
+
+def photo_sheets(
+    photos: dict[str, Path], points: Path | None, regions: Path | None, store: Path, device: torch.device
+) -> tuple[list[PhotoSheet], list[PhotoSheet]]:
+    """Training and validation sheets: of all the photos, or of those that `regions` holds under the same names."""
+    known = by_stem(regions) if regions else {}
+    if not (given := {path: known.get(name) for name, path in photos.items() if name in known or not regions}):
+        raise LineworkError(f"{regions}: has the regions of none of the photos")
+    probe = (
+        stored(store / f"probe-{digest_of(points)}.npz", partial(_probe, points, photos, device)) if points else None
+    )
+    labels = partial(_labels, store=store, probe=probe, device=device)
+    if missing := [path for path in given if not (store / f"labels-{digest_of(path)}.npz").exists()]:
+        with _labellers(device) as pool:
+            made = pool.map(labels, missing, map(given.get, missing))
+            list(track(made, "Labelling photos", len(missing), console=Console(stderr=True), transient=True))
+
+    def sheet(path: Path) -> PhotoSheet:
+        found = labels(path, given[path])
+        return PhotoSheet(path, photo_at(path), planes_of(found["marks"]), found["classes"])
+
+    sheets: tuple[list[PhotoSheet], list[PhotoSheet]] = ([], [])
+    with ThreadPoolExecutor() as pool:
+        for each in pool.map(sheet, given):
+            sheets[is_held_out(each.path)].append(each)
     return sheets[0] or sheets[1], sheets[1] or sheets[0]

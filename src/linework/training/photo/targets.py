@@ -1,4 +1,4 @@
-"""Turns the teachers' labels into what the scene parser learns: contours, a subject, and a class for each pixel."""
+"""Turns the teachers' labels into what the photo inker learns: contours, a subject, and a class for each pixel."""
 
 import cv2
 import numpy as np
@@ -6,8 +6,8 @@ from scipy.ndimage import distance_transform_edt
 from skimage.measure import label
 from skimage.segmentation import find_boundaries
 
+from linework.imaging.filters import edge_strength
 from linework.imaging.strokes.regions import flood, region_means
-from linework.imaging.strokes.valleys import edge_strength
 from linework.runtime.photo_inputs import CLASSES
 
 DISTANCE_STEPS = 16  # of a byte, for each pixel of distance
@@ -48,8 +48,8 @@ def _still_life(objects: np.ndarray, things: np.ndarray, classes: np.ndarray, te
 def targets(photo: np.ndarray, labels: dict[str, np.ndarray], guesses: np.ndarray) -> dict[str, np.ndarray]:
     """From the teachers' `labels`, and (rows, columns, CLASSES) probabilities on a coarse grid. Both results are uint8.
 
-    `planes` is (H, W, 4): the distances to part and object contours, the subject, and where SAM found anything.
-    `classes` is (H/2, W/2, CLASSES).
+    `marks` is (H, W), with a bit each for part contours, object contours, the subject, and where SAM found anything.
+    `classes` is (CLASSES, H/4, W/4), in 16 levels. Both compress well.
     """
     edges, classes, things = edge_strength(photo) / 255, labels["classes"], cv2.medianBlur(labels["things"], 5)
     regions = _snapped(labels["regions"], edges)
@@ -72,12 +72,18 @@ def targets(photo: np.ndarray, labels: dict[str, np.ndarray], guesses: np.ndarra
         subject |= _still_life(objects, things, classes, guesses[..., CLASSES.index("texture")])
 
     # The guesses are coarse, so each leans towards the mean of its region, and towards the figures' outlines.
-    guesses, areas, figure = guesses[::2, ::2], areas[::2, ::2], figure[::2, ::2, None]
+    guesses, areas, figure = guesses[2::4, 2::4], areas[2::4, 2::4], figure[2::4, 2::4, None]
     regional = np.dstack([region_means(areas, plane)[areas] for plane in np.moveaxis(guesses, 2, 0)])
     prior = np.where(np.arange(len(CLASSES)) >= _FIRST_LIVING, np.where(figure, 1, 0.3), np.where(figure, 0.1, 1))
     odds = (guesses * (regional + 0.15) ** 0.5 * prior + 1e-6) ** 1.5
-    distances = [np.minimum(_distance(each), 15.5) * DISTANCE_STEPS + 6 for each in contours]
     return {
-        "planes": np.dstack([*distances, subject * 255, (parts > 0) * 255]).astype(np.uint8),
-        "classes": (odds / odds.sum(axis=2, keepdims=True) * 255).astype(np.uint8),
+        "marks": np.packbits(np.dstack([*contours, subject, parts > 0]), axis=2)[..., 0],
+        "classes": np.rint(np.moveaxis(odds / odds.sum(axis=2, keepdims=True), 2, 0) * 15).astype(np.uint8) * 17,
     }
+
+
+def planes_of(marks: np.ndarray) -> np.ndarray:
+    """(H, W, 4) uint8: the distances to part and object contours, the subject, and where SAM found anything."""
+    parts, objects, subject, found = ((marks & bit) > 0 for bit in (128, 64, 32, 16))
+    distances = [np.minimum(_distance(each), 15.5) * DISTANCE_STEPS + 6 for each in (parts, objects)]
+    return cv2.merge([plane.astype(np.uint8) for plane in (*distances, subject * 255, found * 255)])

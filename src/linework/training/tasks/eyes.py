@@ -21,7 +21,8 @@ from linework.runtime.tiling import GRID
 from linework.training.data.library import Library
 from linework.training.data.pairs import manageable
 from linework.training.loop import Batch, TrainingTask
-from linework.training.photo.parser_task import overlap_loss, recoloured
+from linework.training.losses import overlap_loss
+from linework.training.photo.crops import recoloured
 from linework.training.synthesis import paint
 from linework.training.synthesis.art.faces import face
 
