@@ -22,6 +22,7 @@ _WEIGHTS = (0.57, 1.1)
 _OUTLINE_WEIGHT, _DETAIL_WEIGHT = 1.7, 0.7
 _MOST_DETAILS, _SHORTEST_DETAIL = 12, 30  # open strokes on the subject, and the points in one
 _FIRM_RANKS = ((-0.5, 0), (200, 48))  # and the levels that they stand for
+_LONE_RANK, _SHORTEST_LONE = 0.0, 110  # of a contour that parts no two areas: its last rank, and its points
 _ALWAYS = -1.0  # a rank
 
 
@@ -54,6 +55,9 @@ def _borders(strokes: Strokes, plainness: float) -> Lines:
     on_outline = lines.paths.sample(cv2.dilate(strokes.segments.outline(), square)) > 0
     on_outline = lines.paths.diffuse(on_outline, 6) > 0.5
     is_border = lines.paths.sample(cv2.morphologyEx(areas, cv2.MORPH_GRADIENT, square)) > 0
+    # A long, firm contour stays even if a gap somewhere joins its two sides, or the whole thing would vanish.
+    firm, index = lines.paths.cut(lines.rank <= _LONE_RANK)
+    is_border[index[firm.spread(firm.counts > _SHORTEST_LONE)]] = True
     paths, index = lines.paths.cut(is_border | on_outline)
     # Where a dropped contour met a kept one, it has left a stub.
     paths, long = paths.cut(paths.spread(paths.counts > 7) | paths.spread(_spans_a_gap(paths, areas)))

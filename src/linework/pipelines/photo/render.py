@@ -19,7 +19,7 @@ from linework.pipelines.stages import Setup
 
 _THINNEST, _SEALING = 0.35, 1.05  # in pixels: the least width of any stroke, and of one that must stop a bucket fill
 _OUTLINED_FACE = 125  # in pen widths; a smaller face has no room to outline its eyes
-_MASS_LEVEL, _LEAST_MASS = 85, 900  # of the ink, out of 255; and the least sum of a shape above that level
+_MASS_LEVEL, _LEAST_MASS = 90, 2400  # of the ink, out of 255; and the least sum of a shape above that level
 _SHORTEST_WHITE = 30  # the points of a stroke that is drawn in white inside a solid black
 
 
