@@ -80,7 +80,9 @@ def _weights(setup: Setup, look: Look, chosen: Chosen) -> np.ndarray:
         return chosen.paths.diffuse(weights_at(ranks, look.weights), 40)
     # A built-in pen is that of a plain contour, since it was made for drawings that have no texture.
     usual = np.clip(np.median(weights), 1, 1.2) if len(weights) else 1
-    return np.minimum((weights / usual) ** np.interp(look.swell, (0.25, 0.55, 1), (0.6, 1, 1.15)), 2.2)
+    contrast = np.interp(look.swell, (0.25, 0.55, 1), (0.6, 1, 1.15))
+    # Whoever names a width wants every line near it.
+    return np.minimum((weights / usual) ** (0.6 * contrast if setup.controls.line_px else contrast), 2.2)
 
 
 def render(setup: Setup, strokes: Strokes) -> Rendering:
