@@ -6,9 +6,10 @@ import numpy as np
 from linework.imaging.components import disc, hysteresis
 from linework.imaging.strokes.regions import region_means
 from linework.pipelines.photo.analyse import Analysis
-from linework.pipelines.photo.segments import CLOSED, Segments
+from linework.pipelines.photo.segments import Segments
 
 _SKIN = 64  # the probability from which a pixel is spared, out of 255
+_WALL = 20  # the level from which a border parts two regions, of which only one may be black
 _FILLS = (0, 0.4, 0.7, 1)
 _LIGHTEST = (0.05, 0.15, 0.24, 0.42)  # for each of those: how light a region may be, in the photo's own range
 _MOST_COVER = (0.02, 0.14, 0.3, 0.55)  # and how much of the page may be black
@@ -39,7 +40,7 @@ def _without_scraps(solid: np.ndarray, skin: np.ndarray, hair: np.ndarray) -> np
 def solid_blacks(analysis: Analysis, segments: Segments, fill: float, subject_only: bool) -> np.ndarray:
     """Uint8 coverage at the working scale. The darkest regions go first, the subject's before the background's."""
     grey, hair = analysis.grey, cv2.compare(analysis.hair, 127, cv2.CMP_GT)
-    walls = cv2.compare(segments.levels, CLOSED, cv2.CMP_GE) | segments.outline()
+    walls = cv2.compare(segments.levels, _WALL, cv2.CMP_GE) | segments.outline()
     # A region that is mostly skin is spared whole, so that no rim of it is left black.
     skin, things = cv2.compare(analysis.skin, _SKIN, cv2.CMP_GT), _components(~walls)
     skin |= ((region_means(things, skin) > 150) * np.uint8(255)).take(things) & ~hair
