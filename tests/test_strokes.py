@@ -13,7 +13,8 @@ from linework.imaging.strokes.following import branches, chained, rejoined
 from linework.imaging.strokes.paths import Paths, nearest_pixels
 from linework.imaging.strokes.rasterising import rasterise
 from linework.imaging.strokes.regions import basins_of, border_levels, crests, flood
-from linework.imaging.strokes.straightening import straightened
+from linework.imaging.strokes.straightening import Ruler
+from linework.imaging.strokes.straightening import ruled as rule
 
 seeds = st.integers(0, 10_000)
 
@@ -100,11 +101,11 @@ def test_a_wobbly_corner_becomes_ruled_and_sharp_and_a_circle_stays_round():
     run = np.arange(90)
     wobble = 0.7 * np.sin(run / 3)
     rounded = one_path(np.r_[run - 90 + 1j * wobble, wobble + 1j * run]).smoothed(14)
-    ruled = straightened(rounded, np.array([True])).points
+    ruled = rule(rounded, np.array([True]), Ruler()).paths.points
     assert abs(rounded.points).min() > 1.3 > 0.7 > abs(ruled).min()
     assert abs(ruled[10:80].imag).max() < 0.2 < abs(rounded.points[10:80].imag).max()
     circle = one_path(70 * np.exp(1j * np.arange(400) / 70))
-    assert abs(abs(straightened(circle, np.array([True])).points) - 70).max() < 0.1
+    assert abs(abs(rule(circle, np.array([True]), Ruler()).paths.points) - 70).max() < 0.1
 
 
 @given(st.floats(1, 9), st.floats(0, 3.14), st.floats(0.3, 1))

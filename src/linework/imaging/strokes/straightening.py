@@ -78,7 +78,3 @@ def ruled(paths: Paths, chosen: np.ndarray, ruler: Ruler) -> Ruled:
             points[a : b + 1] = np.interp(np.arange(a, b + 1), (a, nearest, b), (points[a], corner, points[b]))
             is_ruled[a:b] = is_sharpened[nearest] = True
     return Ruled(Paths(points, paths.counts), is_ruled, is_sharpened)
-
-
-def straightened(paths: Paths, chosen: np.ndarray) -> Paths:
-    return ruled(paths, chosen, Ruler()).paths

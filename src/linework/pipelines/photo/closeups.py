@@ -86,6 +86,8 @@ class _View:
 
 def _trimmed(accents: np.ndarray, view: _View, trust: float) -> np.ndarray:
     """Without the blots that the photo's own ink does not bear out. Around the eyes, faint ink is enough."""
+    if trust <= 0.5:  # which trims nothing
+        return accents
     eyes = cv2.dilate(view.mask("eye", len(accents)), None, iterations=len(accents) // 40)
     support = cv2.blur(view.mask("ink", len(accents)), (3, 3)) / np.float32(235) + eyes / np.float32(330)
     return np.where(1 - trust + trust * support >= 0.5, accents, 0)
