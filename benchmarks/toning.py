@@ -13,8 +13,8 @@ from linework.evaluation.metrics import line_f1, page
 from linework.imaging.resizing import resized
 from linework.imaging.tones.descreening import descreened
 from linework.io.reading import read
-from linework.pipelines.flats import flats
-from linework.pipelines.tones import tone_layers
+from linework.pipelines.areas.flats import flats
+from linework.pipelines.areas.tones import tone_layers
 from linework.training.data.pairs import pairs_in
 
 PAIRS = "open/test/peppercarrot-ink"

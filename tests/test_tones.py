@@ -9,8 +9,8 @@ from screened import grey_page, rgb
 from linework import Extractor
 from linework.controls import Controls
 from linework.imaging.tones.screens import screen
-from linework.pipelines.flats import finely_bordered, flats
-from linework.pipelines.tones import tone_layers
+from linework.pipelines.areas.flats import finely_bordered, flats
+from linework.pipelines.areas.tones import tone_layers
 
 
 def densities(tones, shape):

@@ -16,13 +16,13 @@ from linework.imaging.resizing import fitted_to
 from linework.imaging.tones.descreening import has_screentone
 from linework.io.reading import Picture, Source, read
 from linework.page import Dpi
+from linework.pipelines.areas.flats import flats
+from linework.pipelines.areas.tones import tone_layers
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.choosing import pipelines_for
 from linework.pipelines.colouring import framed
-from linework.pipelines.flats import flats
 from linework.pipelines.masking import check_fits, cut, masked, masked_flats, read_mask
 from linework.pipelines.stages import Finished, run_stages
-from linework.pipelines.tones import tone_layers
 from linework.runtime.digest import code_digest
 from linework.runtime.model import Device
 from linework.runtime.threads import in_order

@@ -20,8 +20,8 @@ from linework.io.vectors import tracing
 from linework.io.vectors.artwork import Artwork, Group, Pixels
 from linework.io.vectors.plotting import plotted
 from linework.page import MM_PER_INCH, Dpi, Layout
-from linework.pipelines.flats import finely_bordered
-from linework.pipelines.tones import Tone
+from linework.pipelines.areas.flats import finely_bordered
+from linework.pipelines.areas.tones import Tone
 
 Flats = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # from ink: labels of its size, and an RGBA palette
 

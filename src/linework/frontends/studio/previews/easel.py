@@ -16,9 +16,9 @@ from linework.frontends.studio.state.inputs import Source, decoded
 from linework.frontends.studio.state.spec import Spec
 from linework.io.reading import Picture
 from linework.page import OWN_SIZE
+from linework.pipelines.areas.tones import Tone
 from linework.pipelines.cache import ImageCache
 from linework.pipelines.look import pen_pixels
-from linework.pipelines.tones import Tone
 from linework.runtime.model import Device
 from linework.sheet import Sheet
 from linework.style.style import Style

@@ -17,8 +17,8 @@ from linework.imaging.tones.posterising import (
     posterised,
     surface_edges,
 )
+from linework.pipelines.areas.skin import skin_of, with_even_painted_skin, with_even_skin
 from linework.pipelines.photo.trace import Strokes
-from linework.pipelines.skin import skin_of, with_even_painted_skin, with_even_skin
 
 _WORKING_SIZE = 900  # the square root of the area
 _MOST_ZOOM = 1.5  # a small picture gains little from more, and the time grows with the area
