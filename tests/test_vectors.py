@@ -13,11 +13,15 @@ from pictures import agreement, ink_of, patch, scene
 from PIL import Image, ImageDraw
 
 import linework
+from linework.drawing import Drawing
+from linework.imaging.resizing import WorkingInk
 from linework.imaging.strokes.paths import Paths
 from linework.imaging.strokes.tidying import seam_index, tidied
+from linework.io.reading import read
 from linework.io.vectors.curves import fitted
 from linework.io.vectors.tracing import shapes_of, strokes_of
 from linework.page import Layout
+from linework.sheet import Sheet
 
 
 def rendered(path, size):
@@ -80,7 +84,7 @@ def test_a_ring_is_one_closed_path_of_few_segments(svg, style, radius):
 
 def traced(picture):
     ink = ~np.asarray(picture.convert("L"))
-    return strokes_of("", ink, Layout(ink.shape, ink.shape)).curves
+    return strokes_of("", ink, Layout(ink.shape, ink.shape))[0].curves
 
 
 @pytest.mark.parametrize("width", [2, 4, 7])
@@ -92,6 +96,32 @@ def test_a_panel_border_is_straight_lines_with_sharp_corners(corners, width):
     curves = traced(image.reduce(4))
     assert curves.is_line.tolist() == [True] * len(corners) and curves.is_closed.tolist() == [True]
     assert np.abs(curves.pieces[:, :1] - np.array(corners) @ (1, 1j)).min(axis=0).max() < 0.7
+
+
+def eye():
+    """Ink: an outlined eye with a pupil and a highlight, a tapering brow, and an even heavy line under them."""
+    image = Image.new("L", (1600, 1600))
+    pen = ImageDraw.Draw(image)
+    for box in ((100, 100, 1500, 1300), (560, 620, 1040, 860)):
+        pen.ellipse(box, outline=255, width=10)
+    pen.circle((800, 690), 70, 255)
+    pen.circle((820, 680), 14, 0)
+    pen.chord((600, 450, 1000, 550), 180, 360, 255)
+    pen.line((200, 1450, 1400, 1450), 255, 26)
+    return np.asarray(image.reduce(4))
+
+
+@pytest.mark.parametrize(("kind", "least"), [("centre", 0.95), ("plotter", 0.7)])
+def test_a_pupil_and_a_brow_stay_shapes_and_a_heavy_line_stays_a_stroke(tmp_path, kind, least):
+    ink, path = eye(), tmp_path / "a.svg"
+    Drawing.of(Sheet(ink, read(ink), unfilled=WorkingInk(ink, 1))).save(path, svg=kind)
+    shown = np.asarray(Image.alpha_composite(Image.new("RGBA", (400, 400), "white"), rendered(path, (400, 400))))
+    shown, inside = ink_of(shown[..., 0]), cv2.erode(ink, np.ones((5, 5), np.uint8)) > 250
+    for part in (np.s_[150:190], np.s_[110:130]):
+        assert shown[part][inside[part]].mean() > least
+    assert shown[169:171, 204:206].max() < 0.5
+    assert all(points(each)[:, 1].max() < 200 for each in paths(path, "solid-blacks"))
+    assert shown[cv2.dilate(ink, np.ones((3, 3), np.uint8)) == 0].sum() < 0.01 * shown.sum()
 
 
 @settings(max_examples=8)
@@ -157,8 +187,8 @@ def test_a_blank_picture_has_no_paths(svg, kind, side):
 def test_any_ink_gives_finite_strokes_on_the_page(seed, height, width, blur):
     noise = cv2.GaussianBlur(np.random.default_rng(seed).standard_normal((height, width)), (0, 0), blur)
     ink, layout = (noise * 2000).clip(0, 255).astype(np.uint8), Layout(noise.shape, noise.shape)
-    strokes = strokes_of("", ink, layout)
-    for group in (strokes, shapes_of("", ink, layout)):
+    strokes, spots = strokes_of("", ink, layout)
+    for group in (strokes, shapes_of("", ink, layout), shapes_of("", spots, layout)):
         ends = group.curves.pieces[:, ::3].copy().view(float).reshape(-1, 2)
         assert np.isfinite(group.curves.pieces).all() and (ends > -2).all() and (ends < (width + 2, height + 2)).all()
         assert ((group.darkness > 0) & (group.darkness <= 1)).all()

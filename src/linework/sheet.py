@@ -17,7 +17,7 @@ from linework.imaging.tones.screens import screen
 from linework.io.layered.layer import Layer, flat
 from linework.io.picture import Picture
 from linework.io.vectors import tracing
-from linework.io.vectors.artwork import Artwork, Group, Pixels
+from linework.io.vectors.artwork import Artwork, Group, Pixels, Shapes, Strokes
 from linework.io.vectors.plotting import plotted
 from linework.page import MM_PER_INCH, Dpi, Layout
 from linework.pipelines.areas.flats import finely_bordered
@@ -96,8 +96,14 @@ class Sheet:
         if soft_as_pixels and is_soft(self.marks):
             return [*groups, Pixels("Lines", self._crisp(self.marks))]
         lines, solids = self._traceable()
-        trace = tracing.strokes_of if kind == "centre" else tracing.outlined_strokes_of
-        marks = [tracing.shapes_of("Solid blacks", tracing.for_shapes(solids), layout), trace("Lines", lines, layout)]
+        solids = tracing.for_shapes(solids)
+        strokes: Strokes | Shapes
+        if kind == "centre":
+            strokes, spots = tracing.strokes_of("Lines", lines, layout)
+            solids = tracing.overlaid(solids, spots)
+        else:
+            strokes = tracing.outlined_strokes_of("Lines", lines, layout)
+        marks = [tracing.shapes_of("Solid blacks", solids, layout), strokes]
         if self.controls.bilevel:
             marks = [replace(each, darkness=np.ones_like(each.darkness)) for each in marks]
         return [*groups, *marks]

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from linework.imaging.components import disc
 from linework.imaging.resizing import fitted_to
 from linework.io.vectors.artwork import Artwork, Group, Strokes
 from linework.io.vectors.curves import Curves
 from linework.io.vectors.ordering import short_tour
-from linework.io.vectors.tracing import for_shapes, placed, shapes_of, strokes_of
+from linework.io.vectors.tracing import for_shapes, overlaid, placed, shapes_of, strokes_of
 from linework.page import Layout
 
 _FINEST_PEN = 0.3  # in millimetres
@@ -58,10 +59,11 @@ def plotted(
     solids = for_shapes(solids)
     side = 2 * round(_FINEST_PEN * per_mm * max(solids.shape) / max(layout.drawn)) + 1
     solids = cv2.morphologyEx(solids, cv2.MORPH_CLOSE, square := np.ones((side, side), np.uint8))
-    strokes = strokes_of(
+    strokes, spots = strokes_of(
         "Lines", cv2.subtract(lines, fitted_to(cv2.erode(solids, square, iterations=2), lines.shape)), layout
     )
-    pen = max(float(np.median(strokes.widths)) if len(strokes.widths) else 0, _FINEST_PEN * per_mm)
+    usual = float(np.median(strokes.widths)) if len(strokes.widths) else 0
+    pen = max(usual, _FINEST_PEN * per_mm)
     tolerance, layers = _FINEST_PEN * per_mm / 10, []
     for name, density, tone in tones:
         cover = cv2.subtract(tone, fitted_to(solids, tone.shape))
@@ -69,6 +71,9 @@ def plotted(
         spacing = pen / (1 - (1 - density) ** (1 / len(angles)))
         hatching = [line for sign in angles for line in _hatching(cover, spacing, sign * np.pi / 4, layout)]
         layers.append((name, hatching, 0.0))
+    # The pen runs inside a small shape's edge, or the shape would swell. A pale one is hatched as a black one is.
+    inset = cv2.erode(spots, disc(usual * max(spots.shape) / max(layout.drawn) + 1))
+    solids = overlaid(solids, cv2.convertScaleAbs(inset, alpha=255 / max(int(inset.max()), 128)))
     borders = shapes_of("", solids, layout).curves.flattened(tolerance)
     layers.append(("Solid blacks", borders + _hatching(solids, pen / _BLACK, -np.pi / 4, layout), 1.8 * pen))
     layers.append(("Lines", strokes.curves.flattened(tolerance), pen))

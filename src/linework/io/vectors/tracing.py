@@ -5,9 +5,10 @@ import numpy as np
 
 from linework.imaging.lines.redrawing import redrawn
 from linework.imaging.measuring import sampled
-from linework.imaging.resizing import resized
+from linework.imaging.resizing import fitted_to, resized
 from linework.imaging.strokes.centre_lines import centre_lines
 from linework.imaging.strokes.outlines import outlines
+from linework.imaging.strokes.spots import spots
 from linework.io.vectors.artwork import Shapes, Strokes
 from linework.io.vectors.curves import Curves, fitted
 from linework.io.vectors.ordering import short_tour
@@ -30,15 +31,26 @@ def for_shapes(cover: np.ndarray) -> np.ndarray:
     return resized(cover, min(1, (_SHAPE_PIXELS / cover.size) ** 0.5))
 
 
-def strokes_of(name: str, ink: np.ndarray, layout: Layout) -> Strokes:
-    """Centre lines, each with its mean width and darkness, in an order that keeps a pen's travel short."""
+def overlaid(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Two planes of uint8 ink as one, at the larger of their sizes."""
+    shape = max(one.shape, other.shape)
+    return np.maximum(fitted_to(one, shape), fitted_to(other, shape))
+
+
+def strokes_of(name: str, ink: np.ndarray, layout: Layout) -> tuple[Strokes, np.ndarray]:
+    """Centre lines, each with its mean width and darkness, in an order that keeps a pen's travel short.
+
+    With them comes the ink of the small dark shapes that they cannot show, at any size.
+    """
     if not (lines := centre_lines(ink)):
-        return Strokes(name, Curves.of_polylines([]), _NONE, _NONE)
-    curves, paths = placed(fitted(lines.tidy, _STROKE_TOLERANCE), lines.shape, layout), lines.tidy.paths
-    darkness = paths.mean(lines.darkness)
-    widths = paths.mean(lines.widths * lines.darkness) / darkness * max(layout.drawn) / max(lines.shape)
-    order, is_reversed = short_tour(curves.ends, passes=0)
-    return Strokes(name, curves.reordered(order, is_reversed), widths[order], darkness[order].clip(max=1))
+        return Strokes(name, Curves.of_polylines([]), _NONE, _NONE), ink
+    curves, found = placed(fitted(lines.tidy, _STROKE_TOLERANCE), lines.shape, layout), spots(ink, lines)
+    darkness = lines.tidy.paths.mean(lines.darkness)
+    widths = found.widths * max(layout.drawn) / max(lines.shape)
+    kept = np.flatnonzero(found.is_stroke)
+    order, is_reversed = short_tour(curves.ends[kept], passes=0)
+    order = kept[order]
+    return Strokes(name, curves.reordered(order, is_reversed), widths[order], darkness[order].clip(max=1)), found.ink
 
 
 def shapes_of(name: str, ink: np.ndarray, layout: Layout) -> Shapes:
