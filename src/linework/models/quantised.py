@@ -1,4 +1,4 @@
-"""Stores large weights at one byte each."""
+"""Stores large weights at one byte each. They still compute in floats; training/quantising.py gives 8-bit sums."""
 
 from collections.abc import Mapping
 

@@ -1,12 +1,13 @@
-"""Turns an ONNX graph's convolutions into 8-bit arithmetic, and reads their weights back."""
+"""Turns an ONNX graph's convolutions or matrix products into 8-bit arithmetic, and reads their weights back."""
 
 import logging
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -126,6 +127,25 @@ def _between(graph: onnx.GraphProto, first: str, last: Sequence[str]) -> list[st
     return nodes
 
 
+def _through(quantiser: Callable[..., None], model: onnx.ModelProto, **options: Any) -> onnx.ModelProto:
+    """Runs one of ONNX Runtime's quantisers. Weights get 7 bits, or sums overflow on processors without VNNI."""
+    logging.disable(logging.WARNING)  # it advises an optimisation that has been done
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            onnx.save(model, path := Path(scratch) / "graph.onnx")
+            quantiser(path, path, per_channel=True, reduce_range=True, **options)
+            return onnx.load(path)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def with_quantised_matrices(graph: bytes) -> bytes:
+    """For a transformer, whose activations have outliers and so get their ranges as they come, not from feeds."""
+    model = onnx.load_from_string(graph)
+    model.graph.ClearField("value_info")
+    return _through(quantization.quantize_dynamic, model, op_types_to_quantize=["MatMul"]).SerializeToString()
+
+
 def quantised(
     graph: bytes, feeds: list[dict[str, np.ndarray]], first: str, *last: str, tight: bool, paired: bool = False
 ) -> bytes:
@@ -135,24 +155,15 @@ def quantised(
     """
     model = onnxscript.optimizer.optimize(onnx.load_from_string(graph), input_size_limit=2**24, output_size_limit=2**24)
     in_pairs = [node.name for node in model.graph.node if paired and f"network.{last[0]}.bias" in node.input]
-    logging.disable(logging.WARNING)  # the quantiser advises a step that the line above has taken
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            onnx.save(model, path := Path(scratch) / "graph.onnx")
-            quantization.quantize_static(
-                path,
-                path,
-                _Feeds(iter(feeds)),
-                op_types_to_quantize=["Conv", "Add", "Mul", "Relu", "Resize"],
-                nodes_to_quantize=_between(model.graph, first, last) + in_pairs,
-                activation_type=quantization.QuantType.QUInt8,
-                extra_options={"CalibMovingAverage": tight},
-                per_channel=True,
-                reduce_range=True,  # or sums overflow on processors without VNNI
-            )
-            model = onnx.load(path)
-    finally:
-        logging.disable(logging.NOTSET)
+    model = _through(
+        quantization.quantize_static,
+        model,
+        calibration_data_reader=_Feeds(iter(feeds)),
+        op_types_to_quantize=["Conv", "Add", "Mul", "Relu", "Resize"],
+        nodes_to_quantize=_between(model.graph, first, last) + in_pairs,
+        activation_type=quantization.QuantType.QUInt8,
+        extra_options={"CalibMovingAverage": tight},
+    )
     _without_resizes(model.graph)
     for name in in_pairs:
         _in_pairs(model.graph, name)

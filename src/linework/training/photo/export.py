@@ -1,14 +1,9 @@
 """Builds the ONNX graphs of the photo networks, and of the frozen backbone that they read."""
 
-import logging
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
-from onnxruntime import quantization
 from torch import Tensor
 from torch.nn import functional
 
@@ -19,7 +14,7 @@ from linework.runtime.inputs import THUMBNAIL_SHAPE
 from linework.runtime.model import Model
 from linework.runtime.photo_inputs import LOGIT_STEPS, on_grid
 from linework.training.export import ANY_SIZE, Graph, to_onnx
-from linework.training.quantising import quantised, with_byte_weights
+from linework.training.quantising import quantised, with_byte_weights, with_quantised_matrices
 
 _PICTURE = torch.zeros(*ANY_SIZE, 3).byte()
 _ANY_GRID = {"features": {2: torch.export.Dim("feature_rows"), 3: torch.export.Dim("feature_columns")}}
@@ -72,16 +67,7 @@ class _SureKind(Graph):
 
 def backbone(dino: Dino) -> bytes:
     """Its matrices are in 8 bits, and the activations that they multiply are rounded as they come."""
-    model = onnx.load_from_string(to_onnx(_Backbone(dino), picture=_PICTURE))
-    model.graph.ClearField("value_info")
-    logging.disable(logging.WARNING)  # the quantiser advises an optimisation that the exporter has done
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch) / "graph.onnx"
-            quantization.quantize_dynamic(model, path, ["MatMul"], per_channel=True, reduce_range=True)
-            return with_byte_weights(path.read_bytes())
-    finally:
-        logging.disable(logging.NOTSET)
+    return with_byte_weights(with_quantised_matrices(to_onnx(_Backbone(dino), picture=_PICTURE)))
 
 
 def inker_graph(inker: PhotoInker, photos: Sequence[np.ndarray]) -> bytes:
