@@ -131,7 +131,7 @@ def test_an_accelerator_draws_what_the_cpu_draws(accelerated, device, style):
 
 
 def test_auto_is_the_cpu_even_where_there_are_accelerators(accelerated):
-    linework.Extractor(device="auto")
+    linework.Extractor(device="auto")(scene(64))
     assert set(accelerated) == {CPU}
 
 

@@ -69,7 +69,9 @@ class Extractor:
         self.controls = Controls.of(preset, kind=kind, tones=tones, lpi=lpi, flats=flats, **lines, **sheet)
         self.mask = None if mask is None else read_mask(mask)
         self.pipeline, self._photo = pipelines_for(self.style, self.controls, device, max(tile, 4 * GRID))
-        self.style.model.load(device)
+        # A damaged model or a device that cannot start is refused now. Other graphs load only if a picture needs them.
+        if self.style.own_model or device not in ("auto", "cpu"):
+            self.style.model.load(device)
 
     @overload
     def __call__(self, picture: np.ndarray) -> np.ndarray: ...

@@ -1,5 +1,7 @@
 """The `linework` command."""
 
+import atexit
+import gc
 import signal
 import sys
 import warnings
@@ -29,7 +31,14 @@ def _app(first_word: str) -> typer.Typer:
     return app
 
 
+def _hasten_exit() -> None:
+    """Spares Python a last search of every module for cycles, which is a tenth of a short command's time."""
+    if not {"torch", "onnx"} & sys.modules.keys():  # their bindings would report what is left as leaks
+        gc.freeze()
+
+
 def main() -> None:
+    atexit.register(_hasten_exit)
     # Pillow warns of large pictures and odd metadata, both of which reading deals with.
     warnings.filterwarnings("ignore", module="PIL")
     # SIGTERM acts as Ctrl-C, so that unfinished files are removed.
@@ -44,6 +53,8 @@ def main() -> None:
         sys.exit(2)
     except LineworkError as error:
         complain(str(error))
+    except MemoryError:
+        complain("not enough memory")
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     sys.exit(1)
