@@ -8,9 +8,16 @@ from hypothesis import settings
 
 import linework
 from linework.frontends.cli import main
+from linework.runtime.model import set_threads
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """Otherwise each process's idle threads would spin on the other's core."""
+    set_threads(1)
 
 
 @pytest.fixture(scope="session")

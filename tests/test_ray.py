@@ -60,6 +60,7 @@ def test_a_worker_killed_on_a_two_node_cluster_loses_and_doubles_nothing(expecte
             while not busy and job.poll() is None:
                 ours = psutil.Process().children(recursive=True)
                 busy = [each for each in ours if "ray::Map" in " ".join(each.cmdline())]
+                time.sleep(0.02)
             busy[0].kill()
             assert not Path("out/metadata.jsonl").exists()
             assert finished(job) == expected
