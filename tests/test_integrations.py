@@ -148,6 +148,13 @@ def test_the_detector_draws_white_on_black_in_its_style():
         )
 
 
+def test_the_detector_takes_a_preset_and_a_device_and_refuses_a_background():
+    lines = linework.LineartDetector(preset="plotter", dpi=96, device="cpu")(scene(128), False, 128, 128)
+    assert np.array_equal(lines.convert("L"), linework.extract(scene(128), style="manga", background="black"))
+    with pytest.raises(linework.LineworkError, match="takes no background"):
+        linework.LineartDetector(background="white")
+
+
 def test_the_node_takes_a_preset_a_size_and_flats():
     image = torch.from_numpy(np.array(scene(96)))[None] / 255
     lines, ink = Linework().draw(image, preset="controlnet", size="160x120px")

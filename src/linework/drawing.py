@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from linework.controls import Background, Svg
-from linework.errors import LineworkError
+from linework.errors import LineworkError, naming
 from linework.io import raster
 from linework.io.atomic import atomic
 from linework.io.formats import VECTOR_FORMATS, check_format, check_writable, vector_kind
@@ -76,7 +76,7 @@ class Drawing:
         path, sheet = Path(path), self.sheet
         format_ = path.suffix[1:].lower()
         check_format(format_, sheet.controls, svg)
-        with raster.naming(path):
+        with naming(path):
             check_writable(format_, sheet.layout.sheet[::-1])
         if format_ in raster.FORMATS:
             raster.write(self.image(), path, overwrite, origin, sheet.controls.bilevel)

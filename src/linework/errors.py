@@ -23,6 +23,15 @@ def cause(error: LineworkError | OSError | MemoryError, source: object) -> str:
 
 
 @contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Puts the file's name before the message of any `LineworkError`."""
+    try:
+        yield
+    except LineworkError as error:
+        raise LineworkError(f"{source}: {error}") from None
+
+
+@contextmanager
 def needing(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield

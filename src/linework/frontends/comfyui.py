@@ -140,36 +140,24 @@ class Linework:
         style = preset_named(named).style if named and style == "ink" else style
         chosen = Style.choose(_style(style, _saved_at(style)), sketches)
         # A widget always has a value, so only one that was changed can win over the preset.
-        widgets = Controls(
-            width,
-            None,
-            detail,
-            fill,
-            background,
-            kind,
-            subject_only,
-            None if tones == "auto" else tones,
-            lpi,
-            flats,
-            size.strip() or OWN_SIZE,
-            dpi or None,
-            None,
-            bilevel,
-        )
-        changed = {name: value for name, value in vars(widgets).items() if value != getattr(Controls, name)}
+        lines = {"width": width, "detail": detail, "fill": fill, "kind": kind, "subject_only": subject_only}
+        areas = {"tones": None if tones == "auto" else tones, "lpi": lpi, "flats": flats}
+        sheet = {"background": background, "size": size.strip() or OWN_SIZE, "dpi": dpi or None, "bilevel": bilevel}
+        widgets: dict[str, Any] = {**lines, **areas, **sheet}
+        changed = {name: value for name, value in widgets.items() if value != getattr(Controls, name)}
         extractor = Extractor(chosen, preset=named, **changed)
         pictures = _pictures(image, mask)
         drawings = extractor.frames(pictures) if steady else map(extractor.draw, pictures)
         inks, colours = [], []
         for _ in _steps(len(image)):
             inks.append((drawing := next(drawings)).ink)
-            colours += [drawing.array()[..., :3]] if flats else []
+            if flats:
+                colours.append(drawing.array()[..., :3])
         ink = torch.from_numpy(np.stack(inks)).float().div_(255)
         if flats:
             return torch.from_numpy(np.stack(colours)).float().div_(255), ink
-        return (ink if extractor.controls.background == "black" else 1 - ink)[..., None].expand(
-            -1, -1, -1, 3
-        ).contiguous(), ink
+        grey = ink if extractor.controls.background == "black" else 1 - ink
+        return grey[..., None].expand(-1, -1, -1, 3).contiguous(), ink
 
 
 NODE_CLASS_MAPPINGS = {"Linework": Linework}

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from linework.controls import Controls, preset_named
 from linework.errors import LineworkError
 from linework.extractor import Extractor
 from linework.imaging.resizing import restored
@@ -17,7 +18,7 @@ from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style, StyleName
 
 _MULTIPLE = 64
-_SHEET_OPTIONS = {"size", "margin", "flats"}
+_SHEET_OPTIONS = {"size", "margin", "flats", "background"}
 _DOWNLOAD_OPTIONS = ("filename", "coarse_filename", "cache_dir", "local_files_only")
 
 
@@ -31,12 +32,15 @@ def _fitted(shape: tuple[int, ...], resolution: int) -> tuple[int, int]:
 
 
 class LineartDetector:
-    def __init__(self, style: StyleName = None, reference: Sources = None, **controls: Any) -> None:
+    def __init__(
+        self, style: StyleName = None, reference: Sources = None, device: Device = "auto", **controls: Any
+    ) -> None:
         """`controls` are keywords of `Extractor`, such as `detail` and `subject_only`."""
         if sheet := sorted(controls.keys() & _SHEET_OPTIONS):
-            raise LineworkError(f"a detector gives lines at the resolution of each call, and takes no {sheet[0]}")
-        self._style, self._controls = Style.choose(style, reference), controls
-        self._device: Device = "auto"
+            raise LineworkError(f"a detector gives white lines at each call's resolution, and takes no {sheet[0]}")
+        if style is None and controls.get("preset"):
+            style = preset_named(controls["preset"]).style
+        self._style, self._device, self._controls = Style.choose(style, reference), device, controls
         self._extractor(self._style, coarse=False)  # so that a bad control is refused now
 
     @classmethod
@@ -44,7 +48,9 @@ class LineartDetector:
         """Nothing is downloaded. The first argument may name a style; any other, and the download's, are ignored."""
         options = {key: value for key, value in options.items() if key not in _DOWNLOAD_OPTIONS}
         name = os.fspath(pretrained_model_or_path)
-        return cls(**({"style": name} if name in BUILT_IN or name.endswith(".style") else {}) | options)
+        if name in BUILT_IN or name.endswith(".style"):
+            options.setdefault("style", name)
+        return cls(**options)
 
     def to(self, device: object) -> "LineartDetector":
         """Any device but the CPU means `auto`."""
@@ -52,7 +58,9 @@ class LineartDetector:
         return self
 
     def _extractor(self, style: Style, coarse: bool) -> Extractor:
-        controls = self._controls | ({"detail": self._controls.get("detail", 0.5) / 2} if coarse else {})
+        controls = dict(self._controls)
+        if coarse:
+            controls["detail"] = Controls.of(controls.get("preset"), detail=controls.get("detail")).detail / 2
         return Extractor(style, background="black", size=OWN_SIZE, device=self._device, **controls)
 
     def __call__(

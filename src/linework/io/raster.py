@@ -2,15 +2,14 @@
 
 import io
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from PIL import Image, PngImagePlugin
 
 from linework.controls import Background
-from linework.errors import LineworkError
+from linework.errors import LineworkError, naming
 from linework.io.atomic import atomic
 from linework.io.picture import Picture, from_image, upright_size
 from linework.io.stamp import UNKNOWN, stamp, xmp
@@ -32,15 +31,6 @@ def check_writable(name: str, size: tuple[int, int]) -> None:
     format_ = FORMATS[name]
     if max(size) > _LONGEST_SIDE.get(format_, 2**31):
         raise LineworkError(f"{format_} holds at most {_LONGEST_SIDE[format_]} px a side; choose png")
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Puts the file's name before the message of any `LineworkError`."""
-    try:
-        yield
-    except LineworkError as error:
-        raise LineworkError(f"{path}: {error}") from None
 
 
 def _options(format_: str, stamp: str, dpi: Dpi) -> dict[str, Any]:

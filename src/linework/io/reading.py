@@ -14,7 +14,6 @@ from linework.errors import LineworkError
 from linework.io import heif, raster, tiff
 from linework.io.layered import openraster, psd
 from linework.io.picture import Picture, check_size, from_array, from_image
-from linework.page import MAX_MEGAPIXELS as MAX_MEGAPIXELS
 from linework.page import TOO_LARGE
 
 Source = str | os.PathLike[str] | Image.Image | np.ndarray

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from linework.controls import Controls
 from linework.drawing import Drawing, save_vectors
-from linework.errors import LineworkError, cause
+from linework.errors import LineworkError, cause, naming
 from linework.extractor import Extractor
 from linework.io.atomic import refuse_existing, sweep, writing
 from linework.io.formats import VECTOR_FORMATS, check_format, check_writable
 from linework.io.locks import holding, lock_file_of
-from linework.io.raster import naming
 from linework.io.reading import read, size_of_file
 from linework.io.stamp import origin, origin_of
 from linework.jobs import video

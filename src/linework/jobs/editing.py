@@ -62,7 +62,7 @@ def _mean_latent(pipeline: StyleGanPipeline, folder: Path, say: Say) -> Tensor:
 
 def _named_step(pipeline: StyleGanPipeline, edit: Edit) -> Tensor:
     given = read_directions(edit.directions, pipeline.prior.synthesis) if edit.directions else {}
-    known = pipeline.directions | (given)
+    known = pipeline.directions | given
     if missing := sorted(edit.amounts.keys() - known.keys()):
         advice = f"choose from {', '.join(sorted(known))}" if known else "give a file of them with --directions"
         raise LineworkError(f"no direction named {missing[0]}; {advice}")

@@ -19,10 +19,11 @@ from linework.extractor import Extractor
 from linework.imaging.resizing import resized, size_of
 from linework.io.atomic import refuse_existing
 from linework.io.raster import write
-from linework.io.reading import MAX_MEGAPIXELS, read
+from linework.io.reading import read
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import contact_sheet
 from linework.models.perceptual import Lpips, shared_lpips
+from linework.page import MAX_MEGAPIXELS
 from linework.runtime.kinds import PEN_KEYS
 from linework.runtime.model import Device, Model
 from linework.style.cleaning import clean

@@ -8,6 +8,8 @@ from itertools import count
 from pathlib import Path
 
 from linework.errors import LineworkError
+from linework.io import raster
+from linework.io.formats import VECTOR_FORMATS
 from linework.io.locks import name_key
 from linework.io.reading import is_picture_name, page_count
 from linework.jobs import sources, video
@@ -131,12 +133,12 @@ def _file_task(source: Path, stem: Path, format_: str | None, usual: str = "png"
 
 def _has_format(path: Path) -> bool:
     """Whether the extension shows that a file was meant, and not a folder with a dot in its name."""
-    return is_picture_name(path) or video.is_video_name(path) or path.suffix in (".svg", ".pdf", ".dxf", ".style")
+    return is_picture_name(path) or video.is_video_name(path) or path.suffix[1:].lower() in (*VECTOR_FORMATS, "style")
 
 
 def _named_format(target: Path, format_: str | None) -> str:
     asked = target.suffix[1:].lower()
-    if format_ and format_.replace("jpeg", "jpg").rstrip("f") != asked.replace("jpeg", "jpg").rstrip("f"):
+    if format_ and raster.FORMATS.get(format_, format_) != raster.FORMATS.get(asked, asked):
         raise LineworkError(f"{target}: the extension contradicts --format {format_}")
     return asked
 

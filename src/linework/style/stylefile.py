@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from linework.errors import LineworkError
-from linework.io.reading import MAX_MEGAPIXELS
+from linework.page import MAX_MEGAPIXELS
 from linework.runtime.kinds import KINDS, PEN_KEYS
 from linework.runtime.model import Model
 from linework.style.reference import Reference

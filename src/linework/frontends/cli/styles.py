@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 from linework.errors import LineworkError
 from linework.frontends.cli.messages import say
+from linework.frontends.cli.options import DrawingDevice
 from linework.io.raster import check_format, write
 from linework.jobs.planning import refuse_inputs
 from linework.jobs.sampler import sampler
-from linework.runtime.model import Device
 from linework.style.style import BUILT_IN, Style
 
 
@@ -19,7 +19,7 @@ def styles(
     reference: Annotated[list[Path] | None, Option("--reference", "-r", help="Save this sketch's style.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The sheet, or with -r NAME.style.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing output.")] = False,
-    device: Annotated[Device, Option(help="auto is the CPU. The GPU ones are untested.")] = "auto",
+    device: DrawingDevice = "auto",
 ) -> None:
     """List the built-in styles, show them on a picture, or save a style of your own."""
     if reference:

@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from linework.controls import Svg
 from linework.drawing import Drawing
-from linework.errors import LineworkError, NoFaceError, needing
+from linework.errors import LineworkError, NoFaceError, naming, needing
 from linework.extractor import Extractor
 from linework.io.atomic import atomic, refuse_existing
-from linework.io.raster import naming
 from linework.io.reading import Picture
 from linework.io.stamp import origin_of, stamp
 from linework.jobs.planning import Task, refuse_inputs

@@ -7,13 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from linework.drawing import save_vectors
-from linework.errors import LineworkError
+from linework.errors import LineworkError, naming
 from linework.frontends.studio.failures import sentence
 from linework.frontends.studio.images import encoded
 from linework.frontends.studio.state.inputs import without_folders
 from linework.frontends.studio.state.spec import Spec
 from linework.frontends.studio.state.store import Job, Store
-from linework.io.raster import naming
 from linework.io.reading import read
 from linework.io.stamp import UNKNOWN
 from linework.jobs import batch
@@ -86,7 +85,7 @@ class Downloads:
 
     def _document(self, job: Job, specs: Sequence[Spec], path: Path) -> None:
         def sheet(spec: Spec) -> Sheet:
-            with naming(Path(spec.source.name)):
+            with naming(spec.source.name):
                 return spec.extractor(self._device).sheet(read(spec.source.path, spec.source.page))
 
         save_vectors(map(sheet, self._counted(job, specs)), path, False, None, UNKNOWN)
