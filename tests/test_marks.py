@@ -40,6 +40,19 @@ def test_cross_hatching_has_two_angles():
     assert len(Reference.read(shaded_sketch(30, -45)).shading.angles) == 2
 
 
+def test_speed_lines_behind_a_figure_are_not_hatching():
+    page = np.array(sketch(2, side=480))
+    page[:, :150] = np.where(np.arange(480)[:, None] % 8 < 2, 0, 255)
+    assert Reference.read(page).shading is None
+
+
+def test_an_enlarged_hatched_reference_gives_the_same_hatching():
+    reference = shaded_sketch(30, side=320)
+    large = reference.resize((1280, 1280), Image.Resampling.LANCZOS)
+    one, other = (patch(linework.extract(scene(480), each)) for each in (reference, large))
+    assert one.mean() > 0.1 and abs(one - other).sum() < 0.15 * one.sum()
+
+
 def test_a_stippled_reference_stipples():
     _, _, stats, _ = cv2.connectedComponentsWithStats(
         (patch(linework.extract(scene(480), shaded_sketch())) > 0.3).view(np.uint8)

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from PIL import Image
 
 _WINDOW, _ROWS = 128, 96
 # In a sharp picture of any kind, this share of the gradient's power lies below about this frequency, in cycles a pixel.
@@ -38,4 +37,5 @@ def at_first_size(grey: np.ndarray) -> np.ndarray:
     if (times := enlargement(grey)) < _ENLARGED:
         return grey
     size = np.rint(np.divide(grey.shape[::-1], _period(grey, times))).clip(1).astype(int)
-    return np.array(Image.fromarray(grey).resize(size.tolist(), Image.Resampling.LANCZOS))
+    # It has no detail that could alias. Averaging would blur it a second time, and widen its strokes.
+    return cv2.resize(grey, size.tolist(), interpolation=cv2.INTER_CUBIC)

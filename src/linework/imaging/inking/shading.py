@@ -12,6 +12,9 @@ _LEAST_TONE = 0.2  # of its ink
 _LEAST_WASH = 0.08  # of its ink, in smooth patches clear of any stroke
 _SMOOTH = 0.14  # the contrast within a patch of tone, below which it has no strokes
 _BEND = 1.6  # how many spacings a stroke moves aside between the lightest shade and the deepest
+_TURN = np.pi / 72  # the step of the angles at which hatching is laid
+_SWATCH = 0.5  # hatching on this share of a page is the drawing itself, and no backdrop
+_MOST_FRAME = 0.05  # the share of the page's edge along which a hatched form may run
 _DOTS, _LENGTH = 120, 500  # the least that counts: dots, and hatching in pen widths
 
 
@@ -52,10 +55,19 @@ def _directions(ink: np.ndarray, fields: np.ndarray, pen: float) -> tuple[tuple[
     return tuple(map(float, angles)), float(near[peaks].sum())
 
 
+def _without_backdrop(fields: np.ndarray) -> np.ndarray:
+    """A 0 or 1 mask as booleans, less the fields that run along the page's edge, as speed lines and rain do."""
+    if fields.mean() > _SWATCH:
+        return fields > 0
+    count, parts = cv2.connectedComponents(fields)
+    frame = np.bincount(np.r_[parts[0], parts[-1], parts[:, 0], parts[:, -1]], minlength=count)
+    return (frame < _MOST_FRAME * frame.sum())[parts] & (fields > 0)
+
+
 def _hatching(ink: np.ndarray, marks: np.ndarray, pen: float) -> Shading | None:
     """Broad fields of close strokes that all run one way, or two."""
     close, broad = (np.ones((2 * round(reach) + 1,) * 2, np.uint8) for reach in (2 * pen + 2, 4 * pen + 6))
-    fields = cv2.morphologyEx(cv2.morphologyEx(marks, cv2.MORPH_CLOSE, close), cv2.MORPH_OPEN, broad) > 0
+    fields = _without_backdrop(cv2.morphologyEx(cv2.morphologyEx(marks, cv2.MORPH_CLOSE, close), cv2.MORPH_OPEN, broad))
     edges = cv2.morphologyEx(marks, cv2.MORPH_GRADIENT, None)
     if edges[fields].sum() <= _LEAST_SHARE * edges.sum():
         return None
@@ -150,12 +162,13 @@ def shaded(
         darkest = shading.wash * (1 if shading.is_broad else 0.7)  # strokes make up part of a looser patch's tone
         tone = cv2.addWeighted(cv2.GaussianBlur(shade, (0, 0), pen), darkest, shadows, 1.2 * shading.wash, 0)
         return ~cv2.multiply(~ink, ~grained(tone, 0.22), scale=1 / 255)
-    shade, spacing = cv2.add(shade, cv2.subtract(shadows, 50)), max(shading.spacing * pen, 3.5)
+    # Spacing and angle go in steps, since the least change in either would move every mark on the page.
+    shade, spacing = cv2.add(shade, cv2.subtract(shadows, 50)), max(round(2 * shading.spacing * pen) / 2, 3.5)
     if not shading.angles:
         return cv2.max(ink, _dots(shade, spacing, pen))
     depth, reach = cv2.blur(shade, (side, side)) / np.float32(255), (2 * round(2 * spacing) + 1,) * 2
     relief = cv2.blur(cv2.blur(grey.astype(np.float32), reach), reach) / 128
     for angle, levels in zip(shading.angles, ((0.08, 0.5), (0.5, 0.9)), strict=False):  # the second is for deep shade
         pressure = ((depth - levels[0]) / (levels[1] - levels[0])).clip(0, 1) * (shade > 0)
-        ink = cv2.max(ink, _lines(pressure, relief, angle, spacing, 0.75 * pen))
+        ink = cv2.max(ink, _lines(pressure, relief, _TURN * round(angle / _TURN), spacing, 0.75 * pen))
     return ink
