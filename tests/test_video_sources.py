@@ -117,6 +117,14 @@ def test_joined_recordings_of_two_sizes_play_on_in_one_size(command):
     assert (255 - clip.pixels[-1][..., 0]).sum(axis=0).argmax() == pytest.approx(16 + 1.5 * 28, abs=2)
 
 
+def test_a_clip_that_turns_upright_part_way_stays_on_its_first_sheet(command):
+    upright = [numbered(2, (48, 96))] * 3
+    Path("a.ts").write_bytes(b"".join(record("part.ts", frames).read_bytes() for frames in (FRAMES[:3], upright)))
+    assert command("extract", "a.ts", "-o", "b.mp4", "--size", "A6", "--dpi", 24)[0] == 0
+    pixels = played("b.mp4").pixels
+    assert [frame.shape[:2] for frame in pixels] == [(100, 140)] * 6 and pixels[-1].min() < 200
+
+
 @given(st.lists(st.tuples(st.integers(1, 60), st.integers(1, 60)), min_size=1, max_size=4))
 def test_frames_fit_the_first_and_keep_their_shape(shapes):
     frames = [Frame(Picture(np.zeros((*shape, 3), np.uint8)), 0, 1, "") for shape in shapes]

@@ -11,6 +11,7 @@ import numpy as np
 
 from linework.controls import Background
 from linework.drawing import on_background
+from linework.imaging.resizing import resized
 from linework.jobs.video import ClipInfo, Frame, as_stored, turned_aspect
 from linework.jobs.video.sound import add_track
 
@@ -108,10 +109,11 @@ class Encoder:
         self._mux(packets)
 
     def add(self, ink: np.ndarray, frame: Frame) -> None:
-        """Encodes a frame's (H, W) ink. One that is smaller than the first is centred on blank paper."""
+        """Encodes a frame's (H, W) ink. One of another size than the first is fitted and centred on blank paper."""
         stream, is_first = self._stream, not any(self._shape)
         if is_first:
             self._shape = ink.shape
+        ink = resized(ink, min(1, *np.divide(self._shape, ink.shape)))  # a named paper turns if the picture does
         spare = np.subtract(self._shape, ink.shape)
         ink = as_stored(np.pad(ink, [(each // 2, each - each // 2) for each in spare]), self._display)
         if self._codec.even:
