@@ -22,6 +22,7 @@ _BLACK = 0.8  # a pen whose darkest strokes reach this is black
 _FIRM, _MOST_FAINT = 150, 0.08  # the darkness of a firm stroke, and the share of a firm drawing's ink that is fainter
 _SEAM = 14  # of the 81 pixels around one
 _PINHOLE = 12  # the pixels around a hole that is only grain
+_ROUNDS = 8  # of thinning
 _HOOK = 4  # points at a free end, where thinning strays into a corner of the stroke's tip
 _SAMPLES = 6  # on each side of a centre line
 _THROUGH = -0.9  # the largest cosine between two branches that are plainly one stroke
@@ -67,6 +68,17 @@ def _mask(ink: np.ndarray) -> np.ndarray:
     walks, nesting = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     pinholes = [walk for index, walk in enumerate(walks) if len(walk) <= _PINHOLE and nesting[0, index, 3] >= 0]
     return cv2.fillPoly(mask, pinholes, 1).view(bool)
+
+
+def _skeleton(mask: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """A few rounds thin the strokes. The many more that a pupil needs are run only on the rows near one."""
+    skeleton, depth = thin(mask, _ROUNDS), radius.max(axis=1, keepdims=True)
+    if (most := int(depth.max()) + 2) > _ROUNDS:
+        is_deep = (depth >= _ROUNDS - 1).view(np.uint8)
+        inner, outer = (cv2.dilate(is_deep, np.ones((2 * reach + 1, 1), np.uint8))[:, 0] > 0 for reach in (8, 12))
+        # Rows that were apart now touch, so those at the joins are not taken back.
+        skeleton[inner] = thin(skeleton[outer], most - _ROUNDS)[inner[outer]]
+    return skeleton
 
 
 def _kept(paths: Paths, junction: np.ndarray, chosen: np.ndarray) -> tuple[Paths, np.ndarray]:
@@ -164,7 +176,7 @@ def centre_lines(given: np.ndarray) -> CentreLines | None:
     ink = _for_tracing(given)
     mask = _mask(ink)
     radius = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    paths, junction = branches(thin(mask, int(radius.max()) + 2))
+    paths, junction = branches(_skeleton(mask, radius))
     if not len(paths.counts):
         return None
     paths, junction = _with_crossings_merged(*_without_spurs(paths, junction, radius), radius)

@@ -22,6 +22,7 @@ _CONTRAST = 110  # the colour difference across which a gap may be four times as
 _SPECK, _SPECK_CONTRAST = 0.0125, 35  # the least share of the picture for an area of about its neighbour's colour
 _OUTLINED = 14  # how much smaller it may be if a line parts the two all along
 _LIGHT, _HUE = 0.6, 2  # what each counts in a colour difference, since shading changes the first within one thing
+_WEIGHING = _HUE * np.eye(3) + (_LIGHT - _HUE) / 3  # turns RGB into a space where that difference is a distance
 
 
 def _pieces(is_line: np.ndarray, lines: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -35,23 +36,19 @@ def _pieces(is_line: np.ndarray, lines: np.ndarray, edges: np.ndarray) -> np.nda
     return flood(cv2.copyTo(middles, is_line, ground), seeds)
 
 
-def _difference(one: list[float], other: list[float]) -> float:
-    light = (sum(one) - sum(other)) ** 2 / 3
-    return math.sqrt(_LIGHT**2 * light + _HUE**2 * max(0, math.dist(one, other) ** 2 - light))
-
-
 def _joined(borders: dict[tuple[int, int], tuple[float, float]], sums: np.ndarray, size: float) -> np.ndarray:
     """The piece that each piece ends up in.
 
     borders: the length and the open length of the border between two pieces.
     sums: (pieces, 4) the count of each one's bare pixels, and their summed colour.
     """
-    areas, colours, owner = sums[:, 0].tolist(), (sums[:, 1:] / sums[:, :1].clip(1)).tolist(), np.arange(len(sums))
+    colours = (sums[:, 1:] / sums[:, :1].clip(1) @ _WEIGHING).tolist()
+    areas, owner = sums[:, 0].tolist(), np.arange(len(sums))
 
     def firmness(a: int, b: int, border: tuple[float, float]) -> float:
         """Under 1 if the two are one area: the opening is too wide for a gap, or one is a speck beside the other."""
         length, opening = border
-        smaller, difference = min(areas[a], areas[b]), _difference(colours[a], colours[b])
+        smaller, difference = min(areas[a], areas[b]), math.dist(colours[a], colours[b])
         gap = min(_GAP * size, _NECK * smaller**0.5) * (1 + difference / _CONTRAST) ** 2
         # An eye or a button is small, but it is outlined and has a colour of its own.
         notice = (1 + (difference / _SPECK_CONTRAST) ** 1.3 / 3) * (1 + _OUTLINED * (1 - opening / length) ** 12)
