@@ -385,7 +385,9 @@ def test_the_first_download_shows_its_progress_outlasts_a_reload_and_can_be_stop
     give_pairs(ui, [pair(seed, 96) for seed in range(4)])
     ui.press("Learn")
     expect(ui("#jobs")).to_contain_text(re.compile(r"Downloading VGG16, this once: [1-9]\d of 553 MB"))
-    (learner,) = (each for each in psutil.Process().children() if learning.COMMAND[-1] in each.cmdline())
+    # An earlier test's Ray cluster leaves zombies, whose command lines cannot be read.
+    alive = (each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE)
+    (learner,) = (each for each in alive if learning.COMMAND[-1] in each.cmdline())
     ui.page.reload()
     expect(ui("#jobs progress")).to_have_attribute("value", re.compile(r"0\.0[1-9]"))
     assert learner.is_running()
