@@ -4,6 +4,8 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -20,7 +22,8 @@ from linework.imaging.measuring import measure
 from linework.jobs import learn
 from linework.runtime.inputs import context_thumbnail
 from linework.runtime.model import Model, pixel_shuffle
-from linework.training import export
+from linework.training import export, finetuning
+from linework.training.data.pairs import Pair
 from linework.training.losses import histogram_loss
 
 pytestmark = pytest.mark.usefixtures("offline_hub")
@@ -75,6 +78,16 @@ def test_a_learned_style_obeys_the_controls_or_says_why_not(learned):
         ink(fill=1)
     with pytest.raises(linework.LineworkError, match="takes no reference"):
         linework.extract(colour, sketch(), learned[0])
+
+
+@pytest.mark.parametrize(("logits", "network"), [((-5, -5), "detector"), ((-5, 5), "guided")])
+def test_one_photo_among_the_pairs_brings_in_the_photo_inker(monkeypatch, logits, network):
+    colour, lines = map(np.array, pair(0, 96))
+    job = SimpleNamespace(training=[Pair(None, colour, 255 - lines, 96, False, 1)] * 2, validation=[], clock=Mock())
+    monkeypatch.setattr(finetuning, "photo_logit", Mock(side_effect=logits))
+    monkeypatch.setattr(finetuning, "learn_guided", lambda *_: "guided")
+    monkeypatch.setattr(finetuning, "_learn_detector", lambda *_: "detector")
+    assert finetuning.learn_freehand(job) == network
 
 
 def test_a_worse_result_is_not_kept(tmp_path):
@@ -146,8 +159,10 @@ def test_a_smudge_costs_more_than_a_line_in_the_wrong_place():
     )
 
 
-def test_json_lines_give_the_messages_and_the_progress(command, monkeypatch):
-    monkeypatch.setattr("linework.training.finetuning._CROP", 64)
+def test_json_lines_give_the_messages_and_the_progress_of_learning_from_photos(command, monkeypatch):
+    for name, value in (("photo_logit", lambda *_: 1), ("_GUIDED_CROP", 64), ("_SMALLEST_PHOTO", 0)):
+        monkeypatch.setattr(finetuning, name, value)
+    monkeypatch.setattr(learn, "_MOST_SCORED", 1)
     save_pairs(Path("pairs"), map(pair, range(4)))
     assert command("learn", "pairs", "-o", "a.style", "--steps", 2, "--json", "--device", "cpu")[0] == 0
     events = [json.loads(line) for line in command.stdout.splitlines()]

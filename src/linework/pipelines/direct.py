@@ -1,17 +1,17 @@
-"""The direct pipeline: a fine-tuned line detector or Ref2Sketch's generator gives the marks, which are retouched."""
+"""The direct pipeline: a fine-tuned network or Ref2Sketch's generator gives the marks, which are retouched."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from linework.imaging.lines.firming import firmed
 from linework.imaging.resizing import most_zoom, pen_scale, resized, restored, size_of
 from linework.pipelines.detection import detect, probability_maps
+from linework.pipelines.guided import MOST_PIXELS, guided_probability
 from linework.pipelines.retouching import retouched
 from linework.pipelines.stages import PLANE, Finished, History, Setup
-from linework.runtime.inputs import ATTENTION_PLACES, NEUTRAL_CONTROLS, levels, seen, squared
+from linework.runtime.inputs import ATTENTION_PLACES, NEUTRAL_CONTROLS, ink_from, seen, squared
 
 _HAZE = 4  # the generator ends in a tanh, which never reaches white
 
@@ -24,11 +24,11 @@ class Marks:
 
 @dataclass(frozen=True, eq=False)
 class InkMap:
-    """The detector's probability of ink. Unlike the generator's square it has the picture's proportions."""
+    """A fine-tuned network's probability of ink. Unlike the generator's square it has the picture's proportions."""
 
     probability: np.ndarray = field(metadata=PLANE)
     shape: tuple[int, ...]
-    context: np.ndarray
+    context: np.ndarray | None = None
 
 
 class DirectPipeline(Setup):
@@ -41,14 +41,16 @@ class DirectPipeline(Setup):
             return Marks(ink * (ink > _HAZE), colour.shape)
         config = self.style.model.config  # the size of the artist's pictures, and the zoom at which they were learned
         zoom = min(config["zoom"] / pen_scale(size_of(colour.shape) / config["size"]), most_zoom(colour.shape))
+        if "guided" in self.style.model.graphs:
+            zoom = min(zoom, (MOST_PIXELS / (colour.shape[0] * colour.shape[1])) ** 0.5)
+            return InkMap(guided_probability(self, resized(colour, zoom)), colour.shape)
         detection = detect(self, resized(colour, zoom), history)
         return InkMap(probability_maps(self, detection, *NEUTRAL_CONTROLS)[2], colour.shape, detection.context)
 
     def trace(self, maps: Marks | InkMap) -> Marks:
         if isinstance(maps, Marks):
             return maps
-        ink = cv2.LUT(maps.probability, np.rint(levels(np.arange(256) / 255) * 255).astype(np.uint8))
-        return Marks(firmed(ink, self.style.model.config), maps.shape)
+        return Marks(firmed(ink_from(maps.probability), self.style.model.config), maps.shape)
 
     def render(self, strokes: Marks) -> Marks:
         return Marks(retouched(strokes.ink, self.controls.in_pixels_of(strokes.shape), strokes.shape), strokes.shape)

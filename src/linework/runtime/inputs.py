@@ -70,3 +70,8 @@ def seen(colour: np.ndarray) -> np.ndarray:
 def levels[Probabilities](probabilities: Probabilities) -> Probabilities:
     """Probabilities, as an array or tensor, stretched into ink so that bare paper and full black are reached."""
     return (probabilities * 1.1 - 0.06).clip(0, 1)  # type: ignore[operator, attr-defined]
+
+
+def ink_from(probability: np.ndarray) -> np.ndarray:
+    """`levels`, from uint8 to uint8."""
+    return cv2.LUT(probability, np.rint(levels(np.arange(256) / 255) * 255).astype(np.uint8))

@@ -33,6 +33,7 @@ KINDS = {
     "traced": Kind("reference", _TRACED_GRAPHS, ("steering",), takes_references=True, takes_fill=True),
     "photo": Kind("photo", ("inker", "faces", "quick_kind", "sure_kind"), takes_references=True, takes_fill=True),
     "freehand": Kind("direct", ("surveyor", "finder"), config=("size", "zoom"), firming_optional=True),
+    "guided": Kind("direct", ("dinov2", "guided"), config=("size", "zoom", "cells"), firming_optional=True),
     "ref2sketch": Kind("direct", ("generator",), takes_references=True),
     "portrait": Kind("portrait", ("faces", "portrait"), config=_FRAMING, needs_face=True),
     "stylegan": Kind("portrait", ("faces",), (), _INVERTING, _STYLEGAN_TENSORS, needs_face=True, editable=True),

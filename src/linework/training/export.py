@@ -13,14 +13,17 @@ from torch.nn import functional
 
 from linework.errors import LineworkError
 from linework.models.detector import CONTEXT, ContextEncoder, LineDetector, conditioned
+from linework.models.guided import GuidedInker
 from linework.models.ref2sketch import Generator
 from linework.models.renderer import CODE, Renderer
 from linework.runtime.inputs import ATTENTION_PLACES, CONDITIONING_SIZE, REF2SKETCH_SIDE, THUMBNAIL_SHAPE
 from linework.runtime.model import Model
+from linework.runtime.photo_inputs import BACKBONE_CELLS
 from linework.runtime.tiling import GRID
 from linework.training.quantising import convolutions, feeds_of, quantised, with_byte_weights
 
 ANY_SIZE = (8 * GRID, 6 * GRID)
+ANY_GRID = {"features": {2: torch.export.Dim("feature_rows"), 3: torch.export.Dim("feature_columns")}}
 _DETECTOR_INPUTS = {"picture": torch.zeros(*ANY_SIZE, 3).byte(), "context": torch.zeros(1, CONTEXT, 1, 1)}
 
 
@@ -52,6 +55,12 @@ class _ConditioningHead(nn.Module):
 class _ConditionedDetector(Graph):
     def forward(self, picture: Tensor, context: Tensor, controls: Tensor) -> Tensor:
         return _ConditioningHead()(_Detector(self.network)(picture, context), controls)
+
+
+class _Guided(Graph):
+    def forward(self, picture: Tensor, features: Tensor) -> Tensor:
+        features = functional.interpolate(features, [side // GRID for side in picture.shape[:2]], mode="bilinear")
+        return (self.network(picture.permute(2, 0, 1)[None].float(), features).sigmoid() * 255).round().byte()[0, 0]
 
 
 class _Encoder(Graph):
@@ -129,6 +138,14 @@ def ranked(networks: dict[str, Any], pictures: Sequence[np.ndarray]) -> Model:
 def freehand(context_encoder: ContextEncoder, detector: LineDetector, config: dict[str, float]) -> Model:
     detection = to_onnx(_ConditionedDetector(detector), **_DETECTOR_INPUTS, controls=torch.zeros(2))
     return Model({"surveyor": _context_encoder(context_encoder), "finder": detection}, "freehand", config)
+
+
+def guided(network: GuidedInker, config: dict[str, float]) -> Model:
+    """It holds a copy of the shipped DINOv2, so that it draws the same when that changes."""
+    inputs = {"picture": torch.zeros(*ANY_SIZE, 6).byte(), "features": torch.zeros(1, network.channels, 7, 5)}
+    graph = to_onnx(_Guided(network), ANY_GRID, **inputs)
+    graphs = {**Model.shipped("backbone").graphs, "guided": with_byte_weights(graph)}
+    return Model(graphs, "guided", config | {"cells": BACKBONE_CELLS})
 
 
 def ref2sketch(generator: Generator) -> Model:

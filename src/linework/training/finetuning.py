@@ -1,4 +1,4 @@
-"""The fine-tuning config of `linework learn`, and its default method, which adapts the shipped line detector."""
+"""The fine-tuning config of `linework learn`, and its default method, which adapts the shipped networks."""
 
 import time
 from collections.abc import Iterator
@@ -11,19 +11,23 @@ import torch
 from accelerate import Accelerator
 
 from linework.imaging.lines.firming import even_pen
-from linework.imaging.resizing import pen_scale, size_of
+from linework.imaging.resizing import pen_scale, resized, size_of
 from linework.models.perceptual import shared_lpips
+from linework.pipelines.photo.parsing import photo_logit
 from linework.runtime.model import Model
 from linework.training import export
 from linework.training.config import Schedule
 from linework.training.data.pairs import Pair, Say
 from linework.training.loop import Report, TrainingTask, fit
-from linework.training.tasks.freehand import FreehandTask
+from linework.training.tasks.freehand import FreehandTask, Page, Pages
+from linework.training.tasks.guided import GuidedTask
 
 _LEAST_SHARE = 0.25
 FEWEST, MOST = 4, 100  # pairs
-_SMALLEST = 400  # smaller pictures are learned at this size
+_SMALLEST_ART, _SMALLEST_PHOTO = 400, 512  # smaller pictures are learned at this size
 _BATCH, _CROP, _RATE = 4, 160, 1e-3
+_GUIDED_BATCH, _GUIDED_CROP, _GUIDED_RATE = 2, 192, 2e-3
+_GUIDED_FINISHING = 20  # seconds more to export and score the larger network
 
 
 class Clock:
@@ -63,15 +67,35 @@ class FineTuningConfig:
 
 
 def learn_freehand(job: FineTuningConfig) -> Model:
-    size = median(pair.size for pair in job.training)
-    zoom = _SMALLEST / size if size < 0.85 * _SMALLEST else median(_reduction(pair) for pair in job.training)
-    groups = (job.training, job.validation)
-    training, validation = ([(p, zoom / pen_scale(p.size / size) / _reduction(p)) for p in each] for each in groups)
+    """The line detector alone is enough for outlined art, and far quicker to draw with. A photo needs the inker too."""
+    has_photos = any(photo_logit(Model.shipped("photo"), "cpu", pair.colour) > 0 for pair in job.training)
+    size, smallest = median(pair.size for pair in job.training), _SMALLEST_PHOTO if has_photos else _SMALLEST_ART
+    zoom = smallest / size if size < 0.85 * smallest else median(_reduction(pair) for pair in job.training)
+    job.clock.set_aside(_GUIDED_FINISHING if has_photos else 0)
+
+    def own_zoom(pair: Pair) -> float:
+        return zoom / pen_scale(pair.size / size) / _reduction(pair)
+
+    def pages_of(pairs: list[Pair]) -> list[Page]:
+        return [Page.of(resized(pair.colour, own_zoom(pair)), resized(pair.ink, own_zoom(pair))) for pair in pairs]
+
+    pen = even_pen([pair.ink for pair in job.training[:8]], median(map(own_zoom, job.training[:8])))
+    pages = pages_of(job.training), pages_of(job.validation)
+    return (learn_guided if has_photos else _learn_detector)(job, pages, {"size": size, "zoom": zoom} | pen)
+
+
+def _learn_detector(job: FineTuningConfig, pages: Pages, config: dict[str, float]) -> Model:
     torch.manual_seed(job.seed)
-    task = FreehandTask(training, validation, _CROP, shared_lpips(job.accelerator.device), job.seed)
+    task = FreehandTask(pages, _CROP, shared_lpips(job.accelerator.device), job.seed)
     job.fit(task, _BATCH, _CROP, _RATE)
-    pen = even_pen([pair.ink for pair, _ in training[:8]], median(own_zoom for _, own_zoom in training[:8]))
-    return export.freehand(task.context_encoder, task.detector, {"size": size, "zoom": zoom} | pen)
+    return export.freehand(task.context_encoder, task.detector, config)
+
+
+def learn_guided(job: FineTuningConfig, pages: Pages, config: dict[str, float]) -> Model:
+    torch.manual_seed(job.seed)
+    task = GuidedTask(pages, _GUIDED_CROP, shared_lpips(job.accelerator.device), job.seed)
+    job.fit(task, _GUIDED_BATCH, _GUIDED_CROP, _GUIDED_RATE)
+    return export.guided(task.network, config)
 
 
 def _reduction(pair: Pair) -> float:

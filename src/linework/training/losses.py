@@ -28,6 +28,11 @@ def overlap_loss(found: Tensor, true: Tensor) -> Tensor:
     return ((found - true).square().sum((0, 2, 3)) / ((found.square() + true.square()).sum((0, 2, 3)) + 50)).mean()
 
 
+def range_loss(logits: Tensor) -> Tensor:
+    """Clipped ink has no gradient, so its logits are penalised for moving far past the clip."""
+    return 0.01 * (logits.abs() - 3.5).relu().square().mean()
+
+
 _LEVELS = (0.0, 0.1, 0.25, 0.45, 0.65)
 
 

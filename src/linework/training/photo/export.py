@@ -13,11 +13,10 @@ from linework.pipelines.photo.parsing import features_of
 from linework.runtime.inputs import THUMBNAIL_SHAPE
 from linework.runtime.model import Model
 from linework.runtime.photo_inputs import LOGIT_STEPS, on_grid
-from linework.training.export import ANY_SIZE, Graph, to_onnx
+from linework.training.export import ANY_GRID, ANY_SIZE, Graph, to_onnx
 from linework.training.quantising import quantised, with_byte_weights, with_quantised_matrices
 
 _PICTURE = torch.zeros(*ANY_SIZE, 3).byte()
-_ANY_GRID = {"features": {2: torch.export.Dim("feature_rows"), 3: torch.export.Dim("feature_columns")}}
 _CALIBRATION_CELLS = 32
 
 
@@ -74,7 +73,7 @@ def inker_graph(inker: PhotoInker, photos: Sequence[np.ndarray]) -> bytes:
     """Its U-Net is quantised, with ranges from these photos."""
     pictures = [on_grid(photo, _CALIBRATION_CELLS) for photo in photos]
     feeds = [{"picture": picture, "features": features_of(picture)} for picture in pictures]
-    graph = to_onnx(_Inker(inker), _ANY_GRID, picture=_PICTURE, features=_features(feeds[0]["features"].shape[1]))
+    graph = to_onnx(_Inker(inker), ANY_GRID, picture=_PICTURE, features=_features(feeds[0]["features"].shape[1]))
     return with_byte_weights(quantised(graph, feeds, "unet.down4.0.0", "head", "fine_masks", tight=True))
 
 
@@ -82,6 +81,6 @@ def photo_model(inker: bytes, faces: FaceInker, kind: KindClassifier, channels: 
     graphs = {
         "faces": to_onnx(_Faces(faces), picture=_PICTURE),
         "quick_kind": to_onnx(_QuickKind(kind), thumbnail=torch.zeros(THUMBNAIL_SHAPE)),
-        "sure_kind": to_onnx(_SureKind(kind), _ANY_GRID, quick=torch.zeros(1), features=_features(channels)),
+        "sure_kind": to_onnx(_SureKind(kind), ANY_GRID, quick=torch.zeros(1), features=_features(channels)),
     }
     return Model({"inker": inker} | {name: with_byte_weights(graph) for name, graph in graphs.items()}, "photo")

@@ -13,7 +13,7 @@ from linework.models.portrait.priors import Prior
 from linework.runtime.inputs import levels
 from linework.runtime.tiling import GRID
 from linework.training.loop import Batch, TrainingTask, muon_and_adam
-from linework.training.losses import gan_losses, histogram_loss, stepped_back
+from linework.training.losses import gan_losses, histogram_loss, range_loss, stepped_back
 from linework.training.portrait.config import CRITIC_WIDTHS, Part, PortraitSettings
 
 _FIRST_STAGE = 0.2
@@ -96,8 +96,7 @@ class PortraitTask(TrainingTask):
         probabilities = logits.sigmoid()
         photo, _, truth, face, hair, features = (batch["layers"] / 255).split([3, 3, 1, 1, 1, 1], dim=1)
         ink = levels(probabilities)
-        # Clipped ink has no gradient, so the logits are penalised for moving far past the clip.
-        losses = {"reach": 0.01 * (logits.abs() - 3.5).relu().square().mean()}
+        losses = {"reach": range_loss(logits)}
         if self._first_stage and settings.has(Part.PIXEL):
             losses["pixel"] = _WEIGHTS["pixel"] * (probabilities - (truth * 0.9 + 0.05)).abs().mean()
         if settings.has(Part.TONE):
