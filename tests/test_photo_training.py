@@ -21,7 +21,7 @@ from linework.runtime.photo_inputs import CLASSES
 from linework.training import loop
 from linework.training.export import detector_from
 from linework.training.muon import Muon
-from linework.training.photo import drawings, export, face_sheets, judges, run, teachers
+from linework.training.photo import drawings, export, judges, run, teachers
 from linework.training.photo.crops import photo_crop
 from linework.training.photo.sheets import PhotoSheet
 from linework.training.photo.targets import DISTANCE_STEPS, planes_of, targets
@@ -77,11 +77,35 @@ def small_dino(width):
 def test_a_crop_says_where_on_its_photo_it_lies(seed):
     photo = cv2.GaussianBlur(data.coffee(), (0, 0), 2)
     sheet = PhotoSheet(Path(), photo, np.zeros((400, 600, 4), np.uint8), np.zeros((len(CLASSES), 100, 150), np.uint8))
-    crop = photo_crop(np.random.default_rng(seed), sheet, 96)
+    crop = photo_crop(np.random.default_rng(seed), sheet, 96, False)
     grid = functional.affine_grid(torch.tensor(crop["placement"])[None], [1, 1, 96, 96], False)
     grey = torch.tensor(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY))[None, None].float()
     found = functional.grid_sample(grey, grid, padding_mode="reflection", align_corners=False)
     assert abs(found[0, 0].numpy() - crop["clean"]).mean() < 1
+
+
+def test_a_close_up_is_centred_on_a_face_and_shows_it_large():
+    classes, photo = np.zeros((len(CLASSES), 100, 150), np.uint8), np.zeros((400, 600, 3), np.uint8)
+    classes[CLASSES.index("face"), 10:30, 100:120], photo[40:120, 400:480] = 255, 255
+    sheet = PhotoSheet(Path(), photo, np.zeros((400, 600, 4), np.uint8), classes)
+    face = photo_crop(np.random.default_rng(0), sheet, 192, True)["clean"] > 127
+    assert face[96, 96] and 90 < face.sum() ** 0.5 < 130 and not sheet.has_regions
+
+
+def test_judges_see_lines_and_solid_shapes_but_no_wash_or_faint_mark():
+    ink = torch.zeros(1, 1, 60, 40)
+    ink[..., 5:7, :], ink[..., 15:17, :], ink[..., 25:35, :], ink[..., 45:55, :] = 0.6, 0.08, 0.25, 0.9
+    line, faint, wash, solid = judges.as_traced(ink)[0, 0, [5, 15, 30, 50], 20]
+    assert line > 0.55 and solid > 0.9 and faint < 0.02 and wash < 0.06
+
+
+@pytest.mark.parametrize("skin", [0.2, 0.8])
+def test_a_pupil_is_an_accent_on_any_skin_and_a_broad_shadow_is_not(skin):
+    grey = torch.full((1, 1, 96, 96), skin)
+    grey[..., 60:] *= 0.5
+    grey[..., 20:28, 20:28] *= 0.2
+    accents = judges.accents_of(grey)[0, 0]
+    assert accents[22:26, 22:26].min() > 0.9 and accents[:, 70:].max() == 0 == accents[40:, :55].max()
 
 
 def test_a_long_stroke_is_less_rough_than_dashes_of_the_same_ink():
@@ -132,8 +156,6 @@ def test_the_preset_labels_once_trains_each_network_and_its_style_draws(command,
     monkeypatch.setattr(export, "backbone", lambda _: b"tested above")
     monkeypatch.setattr(loop, "_validate", lambda *_: "")
     monkeypatch.setattr(drawings, "_INK", (0, 1))
-    monkeypatch.setattr(face_sheets, "_MOST_ACCENTS", 1)
-    monkeypatch.setattr(face_sheets, "_MOST_CLUTTER", 1)
     # Exports are slow, so only the last one is made.
     monkeypatch.setattr(
         run, "inker_graph", lambda *given: inkers.append(given) or Model.shipped("photo").graphs["inker"]
@@ -143,7 +165,7 @@ def test_the_preset_labels_once_trains_each_network_and_its_style_draws(command,
     assert "needs --drawings" in command(*words)[1][0]
     words += ["--drawings", "drawings", "--start", "ink", "--crop", 64, "--batch", 2]
     for steps in (1, 2):
-        assert command(*words, "--inker-steps", steps, "--faces-steps", 1, "--kind-steps", 1)[0] == 0
+        assert command(*words, "--inker-steps", steps, "--kind-steps", 1)[0] == 0
     assert asked == [1] and loop.load_checkpoint(Path("run/inker.pt"))["step"] == 2
 
     model = export.photo_model(export.inker_graph(*inkers[-1]), *exports[-1][1:])

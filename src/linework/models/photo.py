@@ -1,4 +1,4 @@
-"""The networks that read a photo. Two are the line detector's U-Net with other heads, and start from its weights."""
+"""The networks that read a photo: the inker, and the classifier that tells a photo from art."""
 
 from typing import Any
 
@@ -12,12 +12,6 @@ from linework.runtime.photo_inputs import MASKS
 from linework.runtime.tiling import GRID
 
 _MEANING = 192
-
-
-def _two_plane_head() -> Conv:
-    head = Conv(32, 8, 1, gain=0.1)
-    head.bias.data.fill_(-3)
-    return head
 
 
 class PhotoInker(nn.Module):
@@ -62,20 +56,6 @@ class PhotoInker(nn.Module):
         _, (_, quarter), (_, half) = self.unet.features(picture, context)
         coarse = functional.interpolate(self.coarse_masks(features), quarter.shape[2:], mode="bilinear")
         return self.head(self.finish(half).relu_()), coarse + self.fine_masks(quarter)
-
-
-class FaceInker(nn.Module):
-    """Draws a close-up of a face: its lines, and its accents, the small dark shapes such as lashes and pupils."""
-
-    def __init__(self, detector: LineDetector) -> None:
-        super().__init__()
-        head = _two_plane_head()
-        head.weight.data[:4], head.bias.data[:4] = detector.head.weight[:4], detector.head.bias[:4]
-        self.unet, detector.head = detector, head
-
-    def forward(self, picture: Tensor) -> Tensor:
-        """(B, 3, H, W) in 0..255 to the logits of both planes in 2 x 2 cells, (B, 8, H/2, W/2)."""
-        return self.unet.cells(picture, picture.new_zeros(1, CONTEXT, 1, 1))
 
 
 class KindClassifier(nn.Module):

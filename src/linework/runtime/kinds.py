@@ -31,7 +31,7 @@ KINDS = {
         "reference", (*_TRACED_GRAPHS, "steering", "eyes"), takes_references=True, takes_fill=True, takes_widths=True
     ),
     "traced": Kind("reference", _TRACED_GRAPHS, ("steering",), takes_references=True, takes_fill=True),
-    "photo": Kind("photo", ("inker", "faces", "quick_kind", "sure_kind"), takes_references=True, takes_fill=True),
+    "photo": Kind("photo", ("inker", "quick_kind", "sure_kind"), takes_references=True, takes_fill=True),
     "freehand": Kind("direct", ("surveyor", "finder"), config=("size", "zoom"), firming_optional=True),
     "guided": Kind("direct", ("dinov2", "guided"), config=("size", "zoom", "cells"), firming_optional=True),
     "ref2sketch": Kind("direct", ("generator",), takes_references=True),

@@ -7,11 +7,12 @@ from linework.runtime.tiling import GRID
 
 # How many GRID cells a square picture has along its side for each network. Other shapes get the same area.
 BACKBONE_CELLS, KIND_CELLS = 22, 8
+CLOSE_UP_CELL = 24  # how many of a close-up's pixels one of DINOv2's cells spans
 # `texture` is grass, foliage, gravel and water. `skin` is all but the face. `muzzle` is an animal's face.
 CLASSES = ("other", "texture", "clothes", "skin", "face", "eye", "mouth", "hair", "fur", "muzzle")
 MASKS = ("subject", *CLASSES)  # the inker's masks, in order
 LOGIT_STEPS = 16  # of a byte, for each unit of the inker's logits; 128 is 0
-FACE_SIZES = (112, 192)  # the square root of a face's area, in the pixels of the network that draws it
+FACE_SIZES = (100, 180)  # the square root of a face's area, in the pixels of the network that draws it
 _MOST_ELONGATION = 4
 
 

@@ -89,9 +89,9 @@ class FaceHeadSettings:
 
 @dataclass(frozen=True)
 class PhotoSettings:
-    inker: Schedule = Schedule(3_000, 3, 224, 1.3e-3)
-    faces: Schedule = Schedule(3_000, 8, 160, 1e-3)
+    inker: Schedule = Schedule(6_000, 4, 192, 1.1e-3)
     kind: Schedule = Schedule(1_500, 48, 0, 2e-3)
+    close_ups: float = 0.52  # the share of the inker's crops that show a face
     seed: int = 0
     start: str | None = None  # a style whose photo inker is trained on, in place of one made from the line detector
 

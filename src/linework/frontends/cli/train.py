@@ -34,7 +34,6 @@ def train(
     regions: Annotated[Path | None, Option(help="photo: SAM's regions, made earlier, in place of labelling.")] = None,
     drawings: Annotated[list[Path] | None, Option(help="photo: a folder of pen drawings; repeatable.")] = None,
     inker_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
-    faces_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
     kind_steps: Annotated[int | None, Option(min=1, help="photo: in place of the preset's.")] = None,
     composites: Annotated[int | None, Option(min=1, help="face-head: how many pictures to make; 2400.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="ref2sketch: passes over the pairs; 1500.")] = None,
@@ -56,7 +55,7 @@ def train(
         "eyes_steps": eyes_steps,
         "composites": composites,
     }
-    lengths |= {"inker_steps": inker_steps, "faces_steps": faces_steps, "kind_steps": kind_steps}
+    lengths |= {"inker_steps": inker_steps, "kind_steps": kind_steps}
     for_photos = (art, points, regions, tuple(drawings) if drawings else None)
     material = Material(tuple(pairs), line_art, paintings, portraits, teacher, outlined, clips, *for_photos)
     settings = preset_settings(preset, perceptual=perceptual, seed=seed, start=start, **lengths, **paper)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from linework.imaging.components import disc
 from linework.imaging.resizing import resized
 from linework.imaging.strokes.valleys import with_locks
 from linework.pipelines.photo.closeups import CloseUp, close_ups, face_mask
@@ -31,6 +32,7 @@ class Analysis:
     living: np.ndarray = field(metadata=PLANE)  # people and animals
     skin: np.ndarray = field(metadata=PLANE)  # faces included
     face: np.ndarray = field(metadata=PLANE)
+    heads: np.ndarray = field(metadata=PLANE)  # those so small that their close-ups draw them whole
     mouth: np.ndarray = field(metadata=PLANE)
     hair: np.ndarray = field(metadata=PLANE)
     fringe: np.ndarray = field(metadata=PLANE)  # the hair and its surroundings, where a line need not follow the ink
@@ -46,6 +48,17 @@ def _with_open_shadows(colour: np.ndarray) -> np.ndarray:
     median = np.clip(np.median(colour[::8, ::8]), 1, 200)
     gamma = np.clip(np.log(115 / 255) / np.log(median / 255), 0.55, 0.85)
     return cv2.LUT(colour, np.rint(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8))
+
+
+def _lay_head(face: CloseUp, zoom: float, ink: np.ndarray, contours: np.ndarray, heads: np.ndarray) -> None:
+    """Puts a small head's close-up into the maps, so that its outline has a nose and a chin, and marks its place."""
+    part, inside = face.window.laid(face.inside, heads, zoom)
+    np.maximum(part, inside, out=part)
+    reach = disc(round(len(face.ink) / (face.window.side * zoom)) | 1)  # so that lines are no fainter when reduced
+    share = inside / np.float32(255)
+    for plane, own in ((ink, face.ink), (contours, face.contours)):
+        part, laid = face.window.laid(cv2.dilate(own, reach), plane, zoom)
+        part[:] = part * (1 - share) + laid * share
 
 
 def analyse(model: Model, device: Device, photo: np.ndarray) -> Analysis:
@@ -73,7 +86,9 @@ def analyse(model: Model, device: Device, photo: np.ndarray) -> Analysis:
     contrast = cv2.morphologyEx(colour, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
     is_real = cv2.LUT(np.maximum.reduce(cv2.split(contrast)), _BY_CONTRAST)
     ink, contours = (cv2.multiply(plane, is_real, scale=1 / 255) for plane in (ink, contours))
-    faces = tuple(close_ups(model, device, photo, masks | {"ink": ink}))
+    faces, planes["heads"] = tuple(close_ups(model, device, photo, masks)), np.zeros_like(ink)
+    for small in (each for each in faces if each.is_small):
+        _lay_head(small, max(size) / max(photo.shape[:2]), ink, contours, planes["heads"])
     return Analysis(
         photo.shape, faces, grey, with_locks(ink, grey, planes["hair"]), contours=contours, fringe=fringe, **planes
     )

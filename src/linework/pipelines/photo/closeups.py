@@ -7,20 +7,22 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from linework.imaging.resizing import warped
-from linework.pipelines.photo.accents import around_teeth, darkest_shapes, detailed
-from linework.runtime.model import Device, Model, pixel_shuffle
-from linework.runtime.photo_inputs import FACE_SIZES
+from linework.imaging.components import disc, hysteresis
+from linework.imaging.filters import blurred, log_light
+from linework.imaging.resizing import size_of, warped
+from linework.pipelines.photo.parsing import parse
+from linework.runtime.model import Device, Model
+from linework.runtime.photo_inputs import CLOSE_UP_CELL, FACE_SIZES
 from linework.runtime.tiling import GRID
 
 _ROOM = 1.7  # a window's side, in sizes of its face
 _MOST_FACES, _MOST_MUZZLES = 16, 6
 _LEAST_CELLS, _LEAST_PIXELS = 9, 11  # of a face: its area in the inker's masks, and its size in the photo
-_MUZZLE_SIZE, _LEAST_MUZZLE = 110, 45  # the size at which it is drawn, and the least peak of its probability
+_LEAST_MUZZLE = 45  # the peak of its probability
+_SMALL = 0.11  # of the photo's size; around a smaller face, the close-up draws the ears and the hair too
 _FURRY = 110  # the mean probability of fur around a patch, from which it is no person
-_TOOTHED = 90  # the size of a face, in the photo's pixels, from which its teeth are drawn
-_BLANK = 1.5  # the mean accent of a face in which the inker has found no features
 _FINE = 1.4  # a face with this many times the network's pixels has detail to add to its accents
+_SOLID, _LEAST_SOLID = 135, 500  # of the ink, out of 255; and the least sum of an accent above that level
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,15 @@ class Window:
         affine = [[x, 0, (x - 1) / 2 - zoom * self.corner.real], [0, y, (y - 1) / 2 - zoom * self.corner.imag]]
         return warped(image, np.array(affine), (pixels, pixels), cv2.BORDER_REPLICATE)
 
+    def laid(self, image: np.ndarray, page: np.ndarray, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+        """The part of a page, `zoom` times the photo, that the window covers; and this image of it, resized to fit."""
+        corner, side = self.corner * zoom, self.side * zoom
+        left, top, pixel = max(0, int(corner.real)), max(0, int(corner.imag)), side / len(image)
+        part = page[top : int(corner.imag + side) + 1, left : int(corner.real + side) + 1]
+        affine = [[pixel, 0, corner.real - left + (pixel - 1) / 2], [0, pixel, corner.imag - top + (pixel - 1) / 2]]
+        image = cv2.GaussianBlur(image, (0, 0), max(0.6, 0.35 / pixel))
+        return part, cv2.warpAffine(image, np.array(affine), part.shape[::-1], flags=cv2.INTER_CUBIC)
+
 
 @dataclass(frozen=True, eq=False)
 class CloseUp:
@@ -48,9 +59,12 @@ class CloseUp:
 
     window: Window
     size: float  # the square root of the face's area, in the photo's pixels
-    lines: np.ndarray
+    ink: np.ndarray  # of the whole window, as are the contours
+    contours: np.ndarray
+    inside: np.ndarray  # what it draws: the face as far as its jaw line, or a small head
     accents: np.ndarray  # small dark shapes, such as lashes, pupils and nostrils
-    is_person: bool = True
+    is_person: bool
+    is_small: bool
 
 
 def face_mask(masks: dict[str, np.ndarray]) -> np.ndarray:
@@ -69,65 +83,47 @@ def windows(mask: np.ndarray, shape: tuple[int, ...], room: float) -> Iterator[t
             yield window, size, mask & cv2.dilate(cv2.compare(numbers, int(number), cv2.CMP_EQ), None)
 
 
-@dataclass(frozen=True, eq=False)
-class _View:
-    """One window on the photo and on its masks, at any size."""
-
-    window: Window
-    colour: np.ndarray
-    masks: dict[str, np.ndarray]
-
-    def picture(self, pixels: int) -> np.ndarray:
-        return self.window.cut(self.colour, self.colour.shape, pixels)
-
-    def mask(self, name: str, pixels: int) -> np.ndarray:
-        return self.window.cut(self.masks[name], self.colour.shape, pixels)
+def _detailed(accents: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """The accents at a larger picture's size, with its hairs in the brows and its glints in the eyes."""
+    light = blurred(log_light(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), 25), 0.8)
+    large = blurred(cv2.resize(accents, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC), 1)
+    fine = ((blurred(light, 2.6) - light) * 4.5).clip(-1, 0.6) * blurred(large, 2).clip(0, 130)
+    return cv2.addWeighted(large, 0.82, fine, 1.3, 0, dtype=cv2.CV_8U)
 
 
-def _trimmed(accents: np.ndarray, view: _View, trust: float) -> np.ndarray:
-    """Without the blots that the photo's own ink does not bear out. Around the eyes, faint ink is enough."""
-    if trust <= 0.5:  # which trims nothing
-        return accents
-    eyes = cv2.dilate(view.mask("eye", len(accents)), None, iterations=len(accents) // 40)
-    support = cv2.blur(view.mask("ink", len(accents)), (3, 3)) / np.float32(235) + eyes / np.float32(330)
-    return np.where(1 - trust + trust * support >= 0.5, accents, 0)
+def _levelled(picture: np.ndarray) -> np.ndarray:
+    """With the contrast of a well-lit face, judged by the window's middle."""
+    middle = picture[len(picture) // 5 : -len(picture) // 5 : 2, len(picture) // 5 : -len(picture) // 5 : 2]
+    black, white = np.percentile(cv2.cvtColor(middle, cv2.COLOR_RGB2GRAY), (0.5, 98))
+    gain = np.clip(195 / (white - 0.7 * black + 1), 1, 3)
+    return cv2.addWeighted(picture, gain, picture, 0, 5 - 0.7 * black * gain)
 
 
-def _person(model: Model, device: Device, view: _View, size: float) -> CloseUp:
+def _close_up(
+    model: Model, device: Device, photo: np.ndarray, window: Window, size: float, own: np.ndarray, is_person: bool
+) -> CloseUp:
     # A face that is small in the picture gets few lines, however many pixels it has.
-    share = size / (view.colour.shape[0] * view.colour.shape[1]) ** 0.5
-    pixels = GRID * round(np.interp(share, (0.12, 0.5), FACE_SIZES) * view.window.side / size / GRID)
-    picture, inside = view.picture(pixels), cv2.compare(view.mask("own", pixels), 90, cv2.CMP_GT)
-    lines, accents = pixel_shuffle(model.run("faces", device, picture=picture))
-    around = cv2.dilate(inside, np.ones((pixels // 12 | 1,) * 2, np.uint8))  # as far as the jaw line
-    accents &= around
-    lines &= around | cv2.compare(cv2.dilate(view.mask("skin", pixels), None, iterations=4), 128, cv2.CMP_GT)
-    if cv2.mean(accents, inside)[0] < _BLANK:  # a tiny profile, say, whose darkest marks are all that shows
-        core = cv2.blur(cv2.erode(inside, None, iterations=pixels // 20), (9, 9))
-        accents = cv2.max(accents, darkest_shapes(picture, core, 0.25))
-    if (zoom := min(2.5, view.window.side / pixels)) > _FINE:
-        picture = view.picture(round(zoom * pixels))
-        accents = detailed(accents, picture)
-    accents = _trimmed(accents, view, float(np.interp(share, (0.2, 0.35), (0, 0.58))))
-    if size > _TOOTHED:
-        on_lips = cv2.resize(cv2.blur(cv2.dilate(lines, None, iterations=3), (5, 5)), picture.shape[:2])
-        # The mouth's own probability is low beside the face's, so it is judged against its peak.
-        mouth = cv2.blur(view.mask("mouth", len(picture)), (len(picture) // 14,) * 2)
-        mouth = cv2.compare(mouth, max(2, 0.22 * mouth.max()), cv2.CMP_GT) & cv2.compare(on_lips, 130, cv2.CMP_GT)
-        accents = cv2.max(accents, around_teeth(picture, mouth))
-    return CloseUp(view.window, size, lines, accents)
-
-
-def _animal(model: Model, device: Device, view: _View, size: float) -> CloseUp:
-    """The face inker has seen only people, but it finds an animal's eyes too. A filter finds the nose."""
-    pixels = GRID * round(_MUZZLE_SIZE * view.window.side / size / GRID)
-    picture, inside = view.picture(pixels), cv2.dilate(view.mask("own", pixels), None, iterations=6)
-    around = cv2.compare(inside, 70, cv2.CMP_GT)
-    lines, accents = (plane & around for plane in pixel_shuffle(model.run("faces", device, picture=picture)))
-    accents = cv2.max(accents, darkest_shapes(picture, inside, 0.33))
-    if (zoom := min(4, view.window.side / pixels)) > _FINE:
-        accents = detailed(accents, view.picture(round(zoom * pixels)))
-    return CloseUp(view.window, size, lines, accents, is_person=False)
+    share = size / size_of(photo.shape)
+    pixels = GRID * round(np.interp(share, (0.05, 0.25), FACE_SIZES) * window.side / size / GRID)
+    picture = _levelled(window.cut(photo, photo.shape, pixels))
+    (ink, contours, _), masks = parse(model, device, picture, round(pixels / CLOSE_UP_CELL))
+    # The first look says which face this is, and the second where it ends.
+    own = cv2.compare(window.cut(own, photo.shape, len(masks["face"])), 90, cv2.CMP_GT)
+    found = cv2.compare(face_mask(masks) if is_person else masks["muzzle"], 110, cv2.CMP_GT)
+    face = own | (found & cv2.dilate(own, disc(pixels // 24 | 1)))
+    inside = cv2.dilate(face, disc(pixels // 40 | 1))
+    if is_small := share < _SMALL:
+        living = cv2.compare(cv2.add(masks["other"], masks["texture"]), 150, cv2.CMP_LT)
+        inside |= cv2.dilate(face, disc(pixels // 12 | 1)) & cv2.dilate(living, disc(5))
+    inside = cv2.resize(cv2.blur(inside, (3, 3)), ink.shape)
+    # Shadows at the face's edge would be blots.
+    level = cv2.min(cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(3)), cv2.resize(cv2.blur(face, (5, 5)), ink.shape))
+    accents = level & cv2.dilate(
+        hysteresis(cv2.compare(level, _SOLID, cv2.CMP_GT), level, _LEAST_SOLID, _SOLID), disc(5)
+    )
+    if (zoom := min(2.5, window.side / pixels)) > _FINE:
+        accents = _detailed(accents, window.cut(photo, photo.shape, round(zoom * pixels)))
+    return CloseUp(window, size, ink, contours, inside, accents, is_person, is_small)
 
 
 def close_ups(model: Model, device: Device, colour: np.ndarray, masks: dict[str, np.ndarray]) -> Iterator[CloseUp]:
@@ -135,10 +131,10 @@ def close_ups(model: Model, device: Device, colour: np.ndarray, masks: dict[str,
     for window, size, own in islice(windows(face_mask(masks), colour.shape, _ROOM), _MOST_FACES):
         # Parts of an animal's face can pass for a person's.
         if cv2.mean(furry, cv2.dilate(own, None, iterations=2))[0] < _FURRY:
-            yield _person(model, device, _View(window, colour, masks | {"own": own}), size)
+            yield _close_up(model, device, colour, window, size, own, True)
     # An unfamiliar creature's face gets a low probability, so the mask is judged against its peak.
     peak = max(_LEAST_MUZZLE, int(masks["muzzle"].max()))
     muzzle = cv2.convertScaleAbs((masks["muzzle"] / peak) ** np.interp(peak, (235, 255), (0.25, 0.7)), alpha=255)
     for window, size, own in islice(windows(muzzle, colour.shape, _ROOM), _MOST_MUZZLES if peak > 200 else 1):
         if own.max() > 215 and cv2.mean(furry, own // 128)[0] > 170:
-            yield _animal(model, device, _View(window, colour, {"own": own}), size)
+            yield _close_up(model, device, colour, window, size, own, False)

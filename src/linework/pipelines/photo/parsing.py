@@ -31,11 +31,13 @@ def photo_logit(model: Model, device: Device, colour: np.ndarray) -> float:
     return model.run("sure_kind", device, quick=quick, features=features_of(colour, KIND_CELLS, device)).item()
 
 
-def parse(model: Model, device: Device, colour: np.ndarray) -> tuple[list[np.ndarray], dict[str, np.ndarray]]:
+def parse(
+    model: Model, device: Device, colour: np.ndarray, cells: int = BACKBONE_CELLS
+) -> tuple[list[np.ndarray], dict[str, np.ndarray]]:
     """Uint8 maps of ink, of all contours and of objects' alone, at the picture's size; and MASKS at a quarter of it."""
     height, width = colour.shape[:2]
     picture = cv2.copyMakeBorder(colour, 0, -height % GRID, 0, -width % GRID, cv2.BORDER_REFLECT)
-    planes = model.run("inker", device, picture=picture, features=features_of(picture, device=device))
+    planes = model.run("inker", device, picture=picture, features=features_of(picture, cells, device))
     logits = pixel_shuffle(pixel_shuffle(planes[: -len(MASKS)]))
     maps = [cv2.LUT(cv2.GaussianBlur(each[:height, :width], (3, 3), 0), _SIGMOID) for each in logits]
     masks = planes[-len(MASKS) :, : max(1, round(height / 4)), : max(1, round(width / 4))].copy()

@@ -40,12 +40,8 @@ def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> n
     """Uint8 coverage of the faces' dark shapes, on a page of this shape that is `zoom` times the photo."""
     page = np.zeros(shape, np.uint8)
     for each in close_ups:
-        corner, side = each.window.corner * zoom, each.window.side * zoom
-        left, top, pixel = max(0, int(corner.real)), max(0, int(corner.imag)), side / len(each.accents)
-        part = page[top : int(corner.imag + side) + 1, left : int(corner.real + side) + 1]
-        affine = [[pixel, 0, corner.real - left + (pixel - 1) / 2], [0, pixel, corner.imag - top + (pixel - 1) / 2]]
-        cover = cv2.GaussianBlur(each.accents, (0, 0), max(0.6, 0.35 / pixel))
-        cover = cv2.warpAffine(cover, np.array(affine), part.shape[::-1], flags=cv2.INTER_CUBIC)
+        part, cover = each.window.laid(each.accents, page, zoom)
+        pixel = each.window.side * zoom / len(each.accents)
         # The edge is made about a pixel wide. Reduced, a pupil is only part of a pixel, so its level is lowered.
         gain, level = 1.5 + 1.6 * pixel, np.interp(pixel, (0.2, 0.8), (88, 112))
         np.maximum(part, cv2.addWeighted(cover, gain, cover, 0, 128 - gain * level), out=part)

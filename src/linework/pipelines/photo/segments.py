@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from linework.imaging.components import hysteresis
+from linework.imaging.components import disc, hysteresis
 from linework.imaging.strokes.regions import basins_of, border_levels, crests, region_means
 from linework.pipelines.photo.analyse import Analysis
 
@@ -39,7 +39,10 @@ def _subject(analysis: Analysis, basins: np.ndarray, levels: np.ndarray) -> np.n
     own, living = (region_means(some, plane, count) for plane in (subject, analysis.living[sample]))
     whole = np.where(thing_of > 0, region_means(things, subject)[thing_of], own)
     is_alive = np.maximum(living, region_means(things, analysis.living[sample])[thing_of]) > 110
-    inside = np.where(np.where(is_alive, own, whole) > 120, np.uint8(255), np.uint8(0)).take(basins)
+    is_inside = np.where(is_alive, own, whole) > 120
+    # A pole or a strap across the subject is part of it, or the outline would cross it again and again.
+    closed = cv2.morphologyEx(is_inside.view(np.uint8).take(some), cv2.MORPH_CLOSE, disc(11))
+    inside = np.where(region_means(some, closed, count) > 0.9, np.uint8(255), np.uint8(0)).take(basins)
     missed = cv2.compare(cv2.min(analysis.subject, analysis.living), 190, cv2.CMP_GT) & ~inside
     inside |= cv2.dilate(cv2.morphologyEx(missed, cv2.MORPH_OPEN, np.ones((11, 11), np.uint8)), None, iterations=2)
     # Doubtful scraps of subject are background, and small doubtful holes are subject.

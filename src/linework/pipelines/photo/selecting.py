@@ -80,9 +80,9 @@ def choose(setup: Setup, strokes: Strokes, pen: float, accents: np.ndarray) -> C
         ring = cv2.dilate(solid, np.ones((3 + 2 * round(min(1.4 * room, 4)),) * 2, np.uint8)) & ~solid
         is_spare = lines.paths.spread(lines.paths.mean(lines.paths.sample(ring)) > 125)
         # A face keeps its lines longer than the rest does, as far as it has room for them.
-        rank = min(max(last, 0.35 + 0.4 * last), float(np.interp(room, (0.12, 0.35, 1), (-0.1, 0.3, 1))))
-        parts.append(_clear_of(taken, lines, wanted(lines, rank) & ~is_spare))
-        shares.append(min(1, room**0.6))
+        rank = min(max(last, 0.35 + 0.4 * last), float(np.interp(room, (0.06, 0.2, 1), (0, 0.4, 1))))
+        parts.append(_clear_of(taken & ~strokes.analysis.heads, lines, wanted(lines, rank) & ~is_spare))
+        shares.append(min(1, room**0.55))
     # The details were traced with the contours, so only a broad pen or a sparse drawing keeps them apart.
     rivals = [paths for paths, _ in parts[0 if pen > _BROAD or last < _SPARSE else 1 :]]
     taken = cv2.dilate(solid, None) | (_near(Paths.joined(rivals), reach, accents.shape) if rivals else 0)

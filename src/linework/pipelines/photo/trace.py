@@ -22,9 +22,9 @@ from linework.pipelines.photo.segments import Segments, segment
 USUAL_RANK = 0.5  # of the last stroke that is drawn by default
 # Each pair is a measure of a stroke, and the rank that it earns. Ranks below 0 matter only to a sparse reference.
 _CONTOUR_RANKS = ((36, 52, 56, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
-_DETAIL_RANKS = ((0.04, 0.26, 1.2, 2.4, 4), (1, 0.5, 0.22, 0, -0.2))  # by its mass, length and place
-_TAIL_RANKS = ((0.04, 0.14, 0.5), (1, 0.5, -0.5))  # by the mass at one point, so that a faint end waits
-_FACE_RANKS = ((38, 80, 125, 190), (1, 0.5, 0, -0.5))  # by its probability
+_DETAIL_RANKS = ((0.03, 0.16, 1.2, 2.4, 4), (1, 0.5, 0.22, 0, -0.2))  # by its mass, length and place
+_TAIL_RANKS = ((0.03, 0.09, 0.5), (1, 0.5, -0.5))  # by the mass at one point, so that a faint end waits
+_FACE_RANKS = ((0.15, 0.45, 1, 2), (1, 0.5, 0, -0.5))  # by its mass and length
 _PORTRAIT = (0.04, 0.14)  # the share of the photo that is face, from a scene's to a close portrait's
 _LARGE_FACE = (0.07, 0.2)  # likewise, for the ink to draw nothing in a face, and all that it has
 _FIRM = 75  # a border from this level up parts two things, and is drawn without a gap
@@ -80,6 +80,7 @@ def _steadied(paths: Paths, mass: np.ndarray, analysis: Analysis, most_sweep: in
     freedom = np.interp(paths.diffuse(mass, 10), (0.2, 1), (1, 0.14))
     is_soft = paths.sample(_grown(analysis.skin & ~analysis.hair, 5)) < 128
     freedom = np.maximum(freedom, is_soft * paths.sample(_grown(analysis.living, 9)) * (0.45 / 255))
+    freedom *= 1 - paths.sample(analysis.heads) / 280
     # In a close portrait every tuft and crease is large, and an artist sweeps past them.
     in_hair = paths.diffuse(paths.sample(_grown(analysis.hair, 17)) / 255, 12)
     sweep = np.maximum(in_hair, 0.1 + 0.15 * is_soft) * (1 - _backdrop(analysis, 0.15))
@@ -144,13 +145,15 @@ def _contours(
     # A short gap in a contour is closed, but a long stretch that nothing in the photo supports is left open.
     is_invented = (paths.diffuse(paths.sample(analysis.contours), 60) < 25) & (along < 0.3)
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((13, 13), np.uint8))) > 150  # which its close-up draws
+    in_head = paths.sample(analysis.heads) > 150
     in_hair = paths.spread((paths.counts < 45) & (paths.mean(paths.sample(analysis.hair)) > 165))
-    rank[(is_invented | in_face | in_hair) & (level < _OUTLINE)] = np.inf
+    rank[(is_invented | in_face | in_head | in_hair) & (level < _OUTLINE)] = np.inf
     rank[branches.spread(rungs)[index] & ((junction == 0) | (found.from_ends() == 0))] = np.inf
 
     weight = _weights(paths.diffuse(mass, 3), in_subject)
     outline = np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.25, along.clip(0.15, 0.6) + 0.85 + 0.3 * weight)
-    weight = paths.diffuse(np.where(level > _OUTLINE, outline, np.maximum(weight, 0.5)), 8)
+    weight = np.where(level > _OUTLINE, np.where(in_head, 0.6, outline), np.maximum(weight, 0.5))
+    weight = paths.diffuse(weight, 8)
     return Lines(rejoined(_steadied(paths, mass, analysis, 220), junction), rank, weight, in_subject)
 
 
@@ -168,6 +171,7 @@ def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction:
     # The ink is too coarse for all but a large face, and would only clutter what the close-up draws.
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((5, 5), np.uint8))) > 130
     importance *= np.where(in_face, np.interp(cv2.mean(analysis.face)[0] / 255, _LARGE_FACE, (0, 1)), 1)
+    importance *= paths.sample(analysis.heads) < 150
     worth = paths.diffuse(mass * importance, 6) * paths.spread(paths.mean(_is_framed(paths, subject.shape)) > 0.5)
     paths, index = paths.cut(worth > _TAIL_RANKS[0][0])
     worth, mass, in_subject = worth[index], mass[index], in_subject[index]
@@ -199,17 +203,16 @@ def _scene(analysis: Analysis, segments: Segments) -> tuple[Lines, Lines]:
 
 
 def _face(close_up: CloseUp, zoom: float, segments: Segments) -> Lines:
-    lines = close_up.lines
-    branches, junction = branches_of(crest_mask(lines, 24))
-    paths = centred(chained(branches, junction, branches.mean(branches.sample(lines)) / 255)[0], lines)[0]
-    probability = paths.diffuse(paths.sample(lines), 8)
-    paths, index = paths.smoothed(6).cut(probability > 34)
-    probability, pixel = probability[index], zoom * close_up.window.side / len(lines)
-    score = paths.mean(probability) * np.interp(paths.counts, (4, 8, 16, 50), (0.3, 0.7, 0.95, 1.25))
+    ink = close_up.ink
+    branches, junction = branches_of(crest_mask(ink, 15) & (close_up.inside > 127))
+    paths, mass = centred(chained(branches, junction, branches.mean(branches.sample(ink)) / 255)[0], ink)
+    paths, index = paths.smoothed(5).cut((mass := paths.diffuse(mass, 3)) > 0.2)
+    mass, pixel = mass[index], zoom * close_up.window.side / len(ink)
+    score = paths.mean(mass) * np.interp(paths.counts, (4, 8, 16, 50), (0.3, 0.7, 0.95, 1.25))
     rank = paths.spread(np.interp(score, *_FACE_RANKS, left=np.inf))
     paths = paths.scaled(pixel * (1 + 1j), close_up.window.corner * zoom)
     in_subject = np.full(len(rank), segments.holds(close_up.window.middle * zoom))
-    return Lines(paths, rank, np.interp(probability, (34, 120, 220), (0.4, 0.75, 1.3)), in_subject)
+    return Lines(paths, rank, _weights(mass, np.ones(len(mass), bool)), in_subject)
 
 
 def trace(analysis: Analysis) -> Strokes:

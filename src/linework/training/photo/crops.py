@@ -4,16 +4,12 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from linework.pipelines.photo.closeups import windows
-from linework.runtime.photo_inputs import CLASSES
 from linework.training.photo.sheets import Arrays, PhotoSheet
 from linework.training.photo.targets import DISTANCE_STEPS
-from linework.training.synthesis.paint import log_uniform
+from linework.training.synthesis.paint import clouds, lit, log_uniform
 
 _SIZES = (470, 800)  # the square root of a whole photo's area, in a crop's pixels
-_CLOSE_UPS, _FACE_SIZES = 0.3, (90, 230)  # the share of crops that look for a face, and its size in their pixels
-_LEAST_FACE = 48  # in the photo's pixels; a smaller one cannot say what its close-up should look like
-_FACE_CLASSES = [CLASSES.index(name) for name in ("face", "eye", "mouth", "muzzle")]
+_FACE_SIZES = (92, 185)  # in a close-up's pixels
 
 
 def recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
@@ -25,6 +21,17 @@ def recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
     return cv2.LUT(cv2.addWeighted(picture, saturation, grey, 1 - saturation, 0), curve[None])
 
 
+def _harshly_lit(rng: Generator, picture: np.ndarray) -> np.ndarray:
+    """With light from one side, cast shadows, or the deep tones and sheen of darker skin."""
+    gain = np.exp(clouds(rng, picture.shape, rng.uniform(70, 200)) * rng.uniform(0, 0.4))
+    if rng.random() < 0.4:
+        shadows = (clouds(rng, picture.shape, rng.uniform(30, 110)) * log_uniform(rng, 2, 14)).clip(0, 1)
+        gain *= 1.15 - shadows * rng.uniform(0.2, 0.65)
+    if rng.random() < 0.3:
+        picture = cv2.LUT(picture, ((np.arange(256) / 255) ** rng.uniform(1.2, 2.2) * 255).astype(np.uint8))
+    return lit(picture, gain)
+
+
 def _worn(rng: Generator, picture: np.ndarray, zoom: float) -> np.ndarray:
     """As it comes out of a JPEG that is `zoom` times its size, enlarged again."""
     small = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
@@ -34,22 +41,20 @@ def _worn(rng: Generator, picture: np.ndarray, zoom: float) -> np.ndarray:
     return cv2.resize(small, picture.shape[:2], interpolation=cv2.INTER_CUBIC)
 
 
-def _framing(rng: Generator, sheet: PhotoSheet, side: int) -> tuple[np.ndarray, float, float]:
+def _framing(rng: Generator, sheet: PhotoSheet, side: int, is_close_up: bool) -> tuple[np.ndarray, float, float]:
     """A crop's centre, the photo's pixels for each of its own, and the least zoom at which it may be worn."""
+    if is_close_up:
+        window, face = sheet.faces[rng.integers(len(sheet.faces))]
+        drawn = rng.triangular(_FACE_SIZES[0], _FACE_SIZES[0], np.clip(1.6 * face, 110, _FACE_SIZES[1]))
+        centre = (window.middle.real, window.middle.imag) + rng.uniform(-0.12, 0.12, 2) * face
+        return centre, face / drawn, 22 / drawn
     size = np.array(sheet.photo.shape[1::-1])
-    if rng.random() < _CLOSE_UPS:
-        mask = sheet.classes[_FACE_CLASSES].sum(0).clip(max=255).astype(np.uint8)
-        if faces := [(window, face) for window, face, _ in windows(mask, sheet.photo.shape, 1) if face > _LEAST_FACE]:
-            window, face = faces[rng.integers(len(faces))]
-            step = face / (drawn := log_uniform(rng, *_FACE_SIZES))
-            centre = (window.middle.real, window.middle.imag) + rng.uniform(-0.2, 0.2, 2) * side * step
-            return centre, step, 26 / drawn
     step = min(size.prod() ** 0.5 / log_uniform(rng, *_SIZES), size.min() / side)
     return size / 2 + rng.uniform(-0.5, 0.5, 2) * (size - side * step), step, 0.3
 
 
-def photo_crop(rng: Generator, sheet: PhotoSheet, side: int) -> Arrays:
-    centre, step, least_zoom = _framing(rng, sheet, side)
+def photo_crop(rng: Generator, sheet: PhotoSheet, side: int, is_close_up: bool) -> Arrays:
+    centre, step, least_zoom = _framing(rng, sheet, side, is_close_up)
     angle, mirror = rng.normal(0, 0.07) * (rng.random() < 0.6), rng.choice([-1, 1])
     turn = step * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * [mirror, 1]
 
@@ -61,7 +66,7 @@ def photo_crop(rng: Generator, sheet: PhotoSheet, side: int) -> Arrays:
 
     photo = cv2.GaussianBlur(sheet.photo, (0, 0), 0.35 * step) if step > 1.3 else sheet.photo
     clean = cut(photo, interpolation=cv2.INTER_CUBIC)
-    seen = recoloured(rng, clean)
+    seen = recoloured(rng, _harshly_lit(rng, clean) if rng.random() < 0.2 else clean)
     return {
         "clean": cv2.cvtColor(clean, cv2.COLOR_RGB2GRAY),
         "picture": _worn(rng, seen, log_uniform(rng, least_zoom, 1)) if rng.random() < 0.45 else seen,
@@ -70,6 +75,7 @@ def photo_crop(rng: Generator, sheet: PhotoSheet, side: int) -> Arrays:
             "f4"
         ),
         "planes": cut(sheet.planes),
+        "has_regions": np.array(sheet.has_regions, np.float32),
         "distance_unit": np.array(DISTANCE_STEPS * step, np.float32),
         "classes": np.stack([cut(plane, 4) for plane in sheet.classes]),
     }

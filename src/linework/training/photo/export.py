@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from linework.models.dino import Dino
-from linework.models.photo import FaceInker, KindClassifier, PhotoInker
+from linework.models.photo import KindClassifier, PhotoInker
 from linework.pipelines.photo.parsing import features_of
 from linework.runtime.inputs import THUMBNAIL_SHAPE
 from linework.runtime.model import Model
@@ -45,11 +45,6 @@ class _Inker(Graph):
         return _bytes(torch.cat([logits, masks[:, :1].sigmoid(), masks[:, 1:].softmax(1)], dim=1))
 
 
-class _Faces(Graph):
-    def forward(self, picture: Tensor) -> Tensor:
-        return _bytes(self.network(_batched(picture)).sigmoid())
-
-
 class _QuickKind(Graph):
     network: KindClassifier
 
@@ -77,9 +72,8 @@ def inker_graph(inker: PhotoInker, photos: Sequence[np.ndarray]) -> bytes:
     return with_byte_weights(quantised(graph, feeds, "unet.down4.0.0", "head", "fine_masks", tight=True))
 
 
-def photo_model(inker: bytes, faces: FaceInker, kind: KindClassifier, channels: int) -> Model:
+def photo_model(inker: bytes, kind: KindClassifier, channels: int) -> Model:
     graphs = {
-        "faces": to_onnx(_Faces(faces), picture=_PICTURE),
         "quick_kind": to_onnx(_QuickKind(kind), thumbnail=torch.zeros(THUMBNAIL_SHAPE)),
         "sure_kind": to_onnx(_SureKind(kind), ANY_GRID, quick=torch.zeros(1), features=_features(channels)),
     }

@@ -16,6 +16,7 @@ from linework.models.dino import Dino
 from linework.runtime.tiling import GRID
 from linework.training.photo.drawings import TILE
 
+_FAINT = 0.22  # the darkness of a line that tracing may or may not keep
 _THIRDS = 2  # of DINOv2's blocks; the last third costs time and knows little of where things are
 
 
@@ -54,6 +55,42 @@ class Rebuilder(UNet):
         return blurred + 0.2 * functional.pixel_shuffle(self.head(half), 2).float()
 
 
+def _highest(plane: Tensor, side: int) -> Tensor:
+    return functional.max_pool2d(plane, side, 1, side // 2)
+
+
+def _opened(plane: Tensor, side: int) -> Tensor:
+    return _highest(-_highest(-plane, side), side)
+
+
+def as_traced(ink: Tensor) -> Tensor:
+    """What tracing keeps of the ink: lines that are dark enough, and solid shapes. Washes and faint marks are lost."""
+    broad = _opened(ink, 5)
+    lines, solid = ink - broad, ((broad - 0.5) * 12).sigmoid()
+    return solid + (1 - solid) * lines * ((_highest(lines, 3) - _FAINT) * 18).sigmoid()
+
+
+def accents_of(grey: Tensor) -> Tensor:
+    """The cover of a photo's small dark shapes, such as pupils, lashes and nostrils."""
+
+    def blurred(plane: Tensor, side: int) -> Tensor:
+        return functional.avg_pool2d(plane, side, 1, side // 2, count_include_pad=False)
+
+    light = (grey + 0.05).log()
+    half = functional.avg_pool2d(light, 2)
+    ground = 0.45 * blurred(-_opened(-half, 11), 5) + 0.55 * blurred(half, 5)
+    depth = functional.interpolate(ground, scale_factor=2.0, mode="bilinear") - light
+    # A shape is measured against the darkest around it, so a pale eye has one and a shadowed eye is not all black.
+    deepest = blurred(_highest(functional.max_pool2d(functional.avg_pool2d(depth, 2), 4), 5), 3)
+    least = (0.36 * functional.interpolate(deepest, scale_factor=8.0, mode="bilinear")).clamp(min=0.15)
+    return ((depth / least - 0.85) * 2.5).clamp(0, 1)
+
+
+def accent_errors(ink: Tensor, accents: Tensor) -> Tensor:
+    """A map of the accents that the ink lacks, and of its dark shapes that are none. Lines are free."""
+    return (accents - ink).relu().square() + 0.3 * (_opened(ink, 3) - _highest(accents, 3)).relu().square()
+
+
 def semantic_loss(dino: Dino, ink: Tensor, grey: Tensor, cell: int) -> Tensor:
     """How differently DINOv2 sees the drawing and the photo, on cells of this many pixels."""
 
@@ -82,7 +119,7 @@ def uncovered(ink: Tensor, distance: Tensor) -> Tensor:
 
     distance: (B, 2, H, W), in pixels to the contours of parts and of objects.
     """
-    nearest = functional.max_pool2d(functional.avg_pool2d(ink, 3, 1, 1), 7, 1, 3)
+    nearest = _highest(functional.avg_pool2d(ink, 3, 1, 1), 7)
     on_contour = 0.5 * (distance[:, :1] < 0.9) + (distance[:, 1:] < 0.9)
     return (on_contour * (0.7 - 1.5 * nearest).relu()).mean()
 

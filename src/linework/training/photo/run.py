@@ -1,4 +1,4 @@
-"""The preset `photo`: trains the photo inker, then the face inker, then the classifier of kinds."""
+"""The preset `photo`: trains the photo inker, then the classifier of kinds."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +7,9 @@ import cv2
 import torch
 from accelerate import Accelerator
 
-from linework.errors import LineworkError
 from linework.io.reading import pictures_in
 from linework.models.dino import Dino
-from linework.models.photo import FaceInker, KindClassifier, PhotoInker
+from linework.models.photo import KindClassifier, PhotoInker
 from linework.runtime.model import Model
 from linework.training.config import Material, PhotoSettings
 from linework.training.data.pairs import by_stem
@@ -18,8 +17,6 @@ from linework.training.export import detector_from, restore
 from linework.training.loop import fit
 from linework.training.photo.drawings import Drawings
 from linework.training.photo.export import inker_graph, photo_model
-from linework.training.photo.face_sheets import face_sheets
-from linework.training.photo.face_task import FaceTask
 from linework.training.photo.inker_task import InkerTask
 from linework.training.photo.kind_task import KindTask, kind_examples
 from linework.training.photo.sheets import photo_sheets
@@ -54,27 +51,23 @@ def train_photo(
     material: Material, settings: PhotoSettings, start: Model | None, run: Path, accelerator: Accelerator
 ) -> Model:
     """`material.pairs` are folders of photos. Labels are kept in `run/sheets`, so a resumed run makes none again."""
-    photos = {name: path for folder in material.pairs for name, path in by_stem(folder).items()}
+    folders = [*material.pairs, *([material.portraits] if material.portraits else [])]
+    photos = {name: path for folder in folders for name, path in by_stem(folder).items()}
     art, store, seed = _art(material), run / "sheets", settings.seed + 1000 * accelerator.process_index
-    everyone = [*photos.values(), *(pictures_in(material.portraits) if material.portraits else [])]
     drawings, dino = Drawings(material.drawings or ()), Dino.load().to(accelerator.device)
     with accelerator.main_process_first():
         sheets = photo_sheets(photos, material.points, material.regions, store, accelerator.device)
 
     torch.manual_seed(settings.seed)
-    channels, shipped = 3 * dino.width, Model.shipped()
-    inker, face_inker = _inker(start, channels), FaceInker(detector_from(shipped)[1])
-    classifier = KindClassifier(detector_from(shipped)[0], channels)
-    task = InkerTask(inker, dino, sheets, drawings, settings.inker.crop, seed)
+    channels = 3 * dino.width
+    inker, classifier = _inker(start, channels), KindClassifier(detector_from(Model.shipped())[0], channels)
+    task = InkerTask(inker, [dino], sheets, drawings, settings.inker.crop, settings.close_ups, seed)
     fit(task, settings.inker, accelerator, run / "inker.pt")
     graph = inker_graph(inker, [sheet.photo for sheet in sheets[0][:: -(-len(sheets[0]) // _CALIBRATING)]])
     with accelerator.main_process_first():
-        faces = face_sheets(everyone, Model({"inker": graph}, "photo"), store)
-    if not faces[0]:
-        raise LineworkError("the inker finds no clear face in the photos; add portraits, or train it for longer")
-    fit(FaceTask(face_inker, *faces, settings.faces.crop, seed), settings.faces, accelerator, run / "faces.pt")
-    with accelerator.main_process_first():
         renders = _renders(material.clips, store / "frames") if material.clips else ()
-        examples = kind_examples(art, [*everyone[:: max(1, round(len(everyone) / len(art)))], *renders], store)
+        examples = kind_examples(
+            art, [*list(photos.values())[:: max(1, round(len(photos) / len(art)))], *renders], store
+        )
     fit(KindTask(classifier, *examples, seed), settings.kind, accelerator, run / "kind.pt")
-    return photo_model(graph, face_inker, classifier, channels)
+    return photo_model(graph, classifier, channels)

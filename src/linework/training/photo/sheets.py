@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from linework.imaging.resizing import resized
 from linework.io.atomic import atomic
 from linework.io.reading import read
 from linework.models.dino import Dino
+from linework.pipelines.photo.closeups import Window, windows
 from linework.pipelines.photo.parsing import parse
 from linework.runtime.model import Model, set_threads
 from linework.runtime.photo_inputs import CLASSES, on_grid
@@ -32,7 +33,9 @@ from linework.training.photo.targets import planes_of, targets
 Arrays = dict[str, np.ndarray]
 _LONGEST_SIDE = 640
 _HELD_OUT = 24  # one photo in this many
-_PROBE_CELLS = 32
+_PROBE_CELLS, _GLANCE_CELLS = 32, 13
+_LEAST_FACE = 60  # in the photo's pixels; a smaller one cannot say what its close-up should look like
+_FACE_CLASSES = [CLASSES.index(name) for name in ("face", "eye", "mouth", "muzzle")]
 _MOST_LABELLERS = 14  # processes that share a GPU; most of a photo's time goes to tidying its labels on the processor
 
 
@@ -42,6 +45,17 @@ class PhotoSheet:
     photo: np.ndarray  # (H, W, 3) uint8
     planes: np.ndarray  # see `planes_of`
     classes: np.ndarray  # (CLASSES, H/4, W/4) uint8 probabilities
+
+    @cached_property
+    def has_regions(self) -> bool:
+        """Without them, only the ink learns from this photo."""
+        return bool(self.planes[..., 3].any())
+
+    @cached_property
+    def faces(self) -> list[tuple[Window, float]]:
+        """The window and the size of each clear face, of a person or an animal."""
+        mask = self.classes[_FACE_CLASSES].sum(0).clip(max=255).astype(np.uint8)
+        return [(window, size) for window, size, _ in windows(mask, self.photo.shape, 1) if size > _LEAST_FACE]
 
 
 def digest_of(path: Path) -> str:
@@ -124,18 +138,33 @@ def _guesses(photo: np.ndarray, probe: Arrays | None, device: torch.device) -> n
     return functional.linear(_deep_features(photo, device), weight, bias).softmax(2).cpu().numpy()
 
 
-def _taught(photo: np.ndarray, given: Path | None, device: torch.device) -> Arrays:
-    """With regions given, no teacher runs, and so the subject is known only from the guessed classes."""
-    if not given:
-        return _teachers(device)(photo)
+def _read_regions(photo: np.ndarray, given: Path) -> Arrays:
+    """In place of the teachers' labels. The subject is then known only from the guessed classes."""
     if (regions := cv2.imread(str(given), cv2.IMREAD_UNCHANGED)) is None or regions.shape != photo.shape[:2]:
         raise LineworkError(f"{given}: expected a 16-bit grey PNG of {photo.shape[1]} x {len(photo)} px")
     return {"regions": regions, "things": np.zeros(regions.shape, np.uint8), "classes": np.zeros(1, int)}
 
 
-def _labels(path: Path, given: Path | None, store: Path, probe: Arrays | None, device: torch.device) -> Arrays:
+def _glanced(photo: np.ndarray) -> Arrays:
+    """In place of `targets` for a photo without regions: no contours, and the shipped inker's masks at half size."""
+    masks = parse(Model.shipped("photo"), "auto", resized(photo, 0.5), _GLANCE_CELLS)[1]
+    subject, cells = cv2.resize(masks["subject"], photo.shape[1::-1]) > 127, photo[2::4, 2::4].shape[1::-1]
+    return {
+        "marks": np.packbits(np.dstack([subject & False, subject & False, subject]), axis=2)[..., 0],
+        "classes": np.stack([cv2.resize(masks[name], cells) for name in CLASSES]),
+    }
+
+
+def _labels(
+    path: Path, store: Path, regions: dict[Path, Path] | None, probe: Arrays | None, device: torch.device
+) -> Arrays:
     def make() -> Arrays:
-        return targets(photo := photo_at(path), _taught(photo, given, device), _guesses(photo, probe, device))
+        photo = photo_at(path)
+        if regions is None:
+            return targets(photo, _teachers(device)(photo), _guesses(photo, probe, device))
+        if path in regions:
+            return targets(photo, _read_regions(photo, regions[path]), _guesses(photo, probe, device))
+        return _glanced(photo)
 
     return stored(store / f"labels-{digest_of(path)}.npz", make)
 
@@ -154,25 +183,25 @@ def _labellers(device: torch.device) -> Executor:
 def photo_sheets(
     photos: dict[str, Path], points: Path | None, regions: Path | None, store: Path, device: torch.device
 ) -> tuple[list[PhotoSheet], list[PhotoSheet]]:
-    """Training and validation sheets: of all the photos, or of those that `regions` holds under the same names."""
-    known = by_stem(regions) if regions else {}
-    if not (given := {path: known.get(name) for name, path in photos.items() if name in known or not regions}):
+    """Training and validation sheets. `regions` holds those of some photos by name, and then no teacher runs."""
+    given = {photos[name]: path for name, path in by_stem(regions).items() if name in photos} if regions else None
+    if regions and not given:
         raise LineworkError(f"{regions}: has the regions of none of the photos")
     probe = (
         stored(store / f"probe-{digest_of(points)}.npz", partial(_probe, points, photos, device)) if points else None
     )
-    labels = partial(_labels, store=store, probe=probe, device=device)
-    if missing := [path for path in given if not (store / f"labels-{digest_of(path)}.npz").exists()]:
+    labels = partial(_labels, store=store, regions=given, probe=probe, device=device)
+    if missing := [path for path in photos.values() if not (store / f"labels-{digest_of(path)}.npz").exists()]:
         with _labellers(device) as pool:
-            made = pool.map(labels, missing, map(given.get, missing))
+            made = pool.map(labels, missing)
             list(track(made, "Labelling photos", len(missing), console=Console(stderr=True), transient=True))
 
     def sheet(path: Path) -> PhotoSheet:
-        found = labels(path, given[path])
+        found = labels(path)
         return PhotoSheet(path, photo_at(path), planes_of(found["marks"]), found["classes"])
 
     sheets: tuple[list[PhotoSheet], list[PhotoSheet]] = ([], [])
     with ThreadPoolExecutor() as pool:
-        for each in pool.map(sheet, given):
+        for each in pool.map(sheet, photos.values()):
             sheets[is_held_out(each.path)].append(each)
     return sheets[0] or sheets[1], sheets[1] or sheets[0]

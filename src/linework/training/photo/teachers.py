@@ -15,7 +15,7 @@ from linework.training.photo.targets import without_slivers
 SAM, DETR = "facebook/sam2.1-hiera-small", "facebook/detr-resnet-50"
 _SIDE, _MOST_THINGS, _MOST_PARTS = 1024, 16, 254
 # By device: the side of the grid of points that SAM is asked about, and how many it is asked at once.
-_PROMPTS = {"cuda": (18, 324), "cpu": (12, 2)}
+_PROMPTS = {"cuda": (16, 64), "cpu": (12, 2)}
 _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
