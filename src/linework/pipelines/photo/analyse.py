@@ -63,7 +63,7 @@ def _lay_head(face: CloseUp, zoom: float, ink: np.ndarray, contours: np.ndarray,
 
 def analyse(model: Model, device: Device, photo: np.ndarray) -> Analysis:
     colour = resized(photo, min(WORKING_SIZE / (photo.shape[0] * photo.shape[1]) ** 0.5, _MOST_ZOOM))
-    (ink, parts, objects), masks = parse(model, device, _with_open_shadows(colour))
+    (ink, parts, objects), masks = first = parse(model, device, _with_open_shadows(colour))
     size, grey, face = colour.shape[1::-1], cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), face_mask(masks)
     planes = {name: masks[name] for name in ("texture", "hair", "mouth")}
     # Where nothing is surely the subject, the likeliest thing is.
@@ -86,7 +86,7 @@ def analyse(model: Model, device: Device, photo: np.ndarray) -> Analysis:
     contrast = cv2.morphologyEx(colour, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
     is_real = cv2.LUT(np.maximum.reduce(cv2.split(contrast)), _BY_CONTRAST)
     ink, contours = (cv2.multiply(plane, is_real, scale=1 / 255) for plane in (ink, contours))
-    faces, planes["heads"] = tuple(close_ups(model, device, photo, masks)), np.zeros_like(ink)
+    faces, planes["heads"] = tuple(close_ups(model, device, photo, first)), np.zeros_like(ink)
     for small in (each for each in faces if each.is_small):
         _lay_head(small, max(size) / max(photo.shape[:2]), ink, contours, planes["heads"])
     return Analysis(

@@ -1,25 +1,32 @@
 """A second look at each face, from the photo's own pixels and at a size that suits the face."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import cv2
 import numpy as np
 
+from linework.controls import Controls
 from linework.imaging.components import disc, hysteresis
 from linework.imaging.filters import blurred, log_light
 from linework.imaging.resizing import size_of, warped
-from linework.pipelines.photo.parsing import parse
+from linework.pipelines.detection import detect, probability_maps
+from linework.pipelines.photo.parsing import Parsed, parse
+from linework.pipelines.stages import Setup
+from linework.runtime.inputs import NEUTRAL_CONTROLS
 from linework.runtime.model import Device, Model
 from linework.runtime.photo_inputs import CLOSE_UP_CELL, FACE_SIZES
 from linework.runtime.tiling import GRID
+from linework.style.style import Style
 
 _ROOM = 1.7  # a window's side, in sizes of its face
 _MOST_FACES, _MOST_MUZZLES = 16, 6
 _LEAST_CELLS, _LEAST_PIXELS = 9, 11  # of a face: its area in the inker's masks, and its size in the photo
 _LEAST_MUZZLE = 45  # the peak of its probability
 _SMALL = 0.11  # of the photo's size; around a smaller face, the close-up draws the ears and the hair too
+_LARGE = 0.26  # likewise; from here on, the first look has seen the face closely enough
 _FURRY = 110  # the mean probability of fur around a patch, from which it is no person
 _FINE = 1.4  # a face with this many times the network's pixels has detail to add to its accents
 _SOLID, _LEAST_SOLID = 135, 500  # of the ink, out of 255; and the least sum of an accent above that level
@@ -55,16 +62,22 @@ class Window:
 
 @dataclass(frozen=True, eq=False)
 class CloseUp:
-    """Square uint8 probability maps of one window."""
+    """One window of the photo, and square uint8 probability maps of it."""
 
     window: Window
     size: float  # the square root of the face's area, in the photo's pixels
+    picture: np.ndarray
     ink: np.ndarray  # of the whole window, as are the contours
     contours: np.ndarray
     inside: np.ndarray  # what it draws: the face as far as its jaw line, or a small head
     accents: np.ndarray  # small dark shapes, such as lashes, pupils and nostrils
     is_person: bool
     is_small: bool
+
+    def outlines(self, device: Device) -> np.ndarray:
+        """In place of the ink, for a pen that fills nothing: the line detector draws around brows, irises and lips."""
+        setup = Setup(Style.load("ink"), Controls(), device)
+        return probability_maps(setup, detect(setup, self.picture, None), *NEUTRAL_CONTROLS)[0]
 
 
 def face_mask(masks: dict[str, np.ndarray]) -> np.ndarray:
@@ -99,42 +112,58 @@ def _levelled(picture: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(picture, gain, picture, 0, 5 - 0.7 * black * gain)
 
 
+def _accents(ink: np.ndarray, face: np.ndarray) -> np.ndarray:
+    """The ink's dark shapes inside a coarse mask of the face. Shadows at its edge would be blots."""
+    core = cv2.resize(cv2.blur(cv2.erode(face, disc(len(face) / 18)), (3, 3)), ink.shape)
+    level = cv2.min(cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(3)), core)
+    solid = hysteresis(cv2.compare(level, _SOLID, cv2.CMP_GT), level, _LEAST_SOLID, _SOLID)
+    return cv2.min(ink, core) & cv2.dilate(solid, disc(5))
+
+
 def _close_up(
-    model: Model, device: Device, photo: np.ndarray, window: Window, size: float, own: np.ndarray, is_person: bool
+    look: Callable[[np.ndarray, int], Parsed],
+    photo: np.ndarray,
+    first: Parsed,
+    window: Window,
+    size: float,
+    own: np.ndarray,
+    is_person: bool,
 ) -> CloseUp:
     # A face that is small in the picture gets few lines, however many pixels it has.
     share = size / size_of(photo.shape)
-    pixels = GRID * round(np.interp(share, (0.05, 0.25), FACE_SIZES) * window.side / size / GRID)
+    pixels = GRID * round(np.interp(share, (0.05, _LARGE), FACE_SIZES) * window.side / size / GRID)
     picture = _levelled(window.cut(photo, photo.shape, pixels))
-    (ink, contours, _), masks = parse(model, device, picture, round(pixels / CLOSE_UP_CELL))
+    if share < _LARGE:
+        (ink, contours, _), masks = look(picture, round(pixels / CLOSE_UP_CELL))
+    else:
+        pixels = round(window.side * len(first[0][0]) / len(photo))
+        ink, contours, _ = (window.cut(each, photo.shape, pixels) for each in first[0])
+        masks = {name: window.cut(mask, photo.shape, pixels // 4) for name, mask in first[1].items()}
     # The first look says which face this is, and the second where it ends.
-    own = cv2.compare(window.cut(own, photo.shape, len(masks["face"])), 90, cv2.CMP_GT)
-    found = cv2.compare(face_mask(masks) if is_person else masks["muzzle"], 110, cv2.CMP_GT)
-    face = own | (found & cv2.dilate(own, disc(pixels // 24 | 1)))
-    inside = cv2.dilate(face, disc(pixels // 40 | 1))
+    found, cells = face_mask(masks) if is_person else masks["muzzle"], len(masks["face"])
+    own = cv2.compare(window.cut(own, photo.shape, cells), 90, cv2.CMP_GT)
+    face = own | (cv2.compare(found, 110, cv2.CMP_GT) & cv2.dilate(own, disc(cells / 6)))
+    inside = cv2.dilate(face, disc(cells / 10))
     if is_small := share < _SMALL:
         living = cv2.compare(cv2.add(masks["other"], masks["texture"]), 150, cv2.CMP_LT)
-        inside |= cv2.dilate(face, disc(pixels // 12 | 1)) & cv2.dilate(living, disc(5))
-    inside = cv2.resize(cv2.blur(inside, (3, 3)), ink.shape)
-    # Shadows at the face's edge would be blots.
-    level = cv2.min(cv2.morphologyEx(ink, cv2.MORPH_OPEN, disc(3)), cv2.resize(cv2.blur(face, (5, 5)), ink.shape))
-    accents = level & cv2.dilate(
-        hysteresis(cv2.compare(level, _SOLID, cv2.CMP_GT), level, _LEAST_SOLID, _SOLID), disc(5)
-    )
+        inside |= cv2.dilate(face, disc(cells / 3)) & cv2.dilate(living, disc(5))
+    inside, accents = cv2.resize(cv2.blur(inside, (3, 3)), ink.shape), _accents(ink, face)
     if (zoom := min(2.5, window.side / pixels)) > _FINE:
         accents = _detailed(accents, window.cut(photo, photo.shape, round(zoom * pixels)))
-    return CloseUp(window, size, ink, contours, inside, accents, is_person, is_small)
+    return CloseUp(window, size, picture, ink, contours, inside, accents, is_person, is_small)
 
 
-def close_ups(model: Model, device: Device, colour: np.ndarray, masks: dict[str, np.ndarray]) -> Iterator[CloseUp]:
+def close_ups(model: Model, device: Device, colour: np.ndarray, first: Parsed) -> Iterator[CloseUp]:
+    """`first` is what the inker found in the whole photo."""
+    masks, close_up = first[1], partial(_close_up, partial(parse, model, device), colour, first)
     furry = cv2.add(masks["fur"], masks["muzzle"])
     for window, size, own in islice(windows(face_mask(masks), colour.shape, _ROOM), _MOST_FACES):
         # Parts of an animal's face can pass for a person's.
         if cv2.mean(furry, cv2.dilate(own, None, iterations=2))[0] < _FURRY:
-            yield _close_up(model, device, colour, window, size, own, True)
+            yield close_up(window, size, own, is_person=True)
     # An unfamiliar creature's face gets a low probability, so the mask is judged against its peak.
     peak = max(_LEAST_MUZZLE, int(masks["muzzle"].max()))
     muzzle = cv2.convertScaleAbs((masks["muzzle"] / peak) ** np.interp(peak, (235, 255), (0.25, 0.7)), alpha=255)
     for window, size, own in islice(windows(muzzle, colour.shape, _ROOM), _MOST_MUZZLES if peak > 200 else 1):
         if own.max() > 215 and cv2.mean(furry, own // 128)[0] > 170:
-            yield _close_up(model, device, colour, window, size, own, False)
+            yield close_up(window, size, own, is_person=False)

@@ -8,6 +8,7 @@ from linework.runtime.model import Device, Model, pixel_shuffle
 from linework.runtime.photo_inputs import BACKBONE_CELLS, KIND_CELLS, LOGIT_STEPS, MASKS, on_grid
 from linework.runtime.tiling import GRID
 
+Parsed = tuple[list[np.ndarray], dict[str, np.ndarray]]
 _DOUBTFUL = (-3.0, 3.5)  # only a picture whose quick logit lies between these is shown to the backbone
 _SIGMOID = np.rint(255 / (1 + np.exp((128 - np.arange(256)) / LOGIT_STEPS))).astype(np.uint8)
 
@@ -31,9 +32,7 @@ def photo_logit(model: Model, device: Device, colour: np.ndarray) -> float:
     return model.run("sure_kind", device, quick=quick, features=features_of(colour, KIND_CELLS, device)).item()
 
 
-def parse(
-    model: Model, device: Device, colour: np.ndarray, cells: int = BACKBONE_CELLS
-) -> tuple[list[np.ndarray], dict[str, np.ndarray]]:
+def parse(model: Model, device: Device, colour: np.ndarray, cells: int = BACKBONE_CELLS) -> Parsed:
     """Uint8 maps of ink, of all contours and of objects' alone, at the picture's size; and MASKS at a quarter of it."""
     height, width = colour.shape[:2]
     picture = cv2.copyMakeBorder(colour, 0, -height % GRID, 0, -width % GRID, cv2.BORDER_REFLECT)

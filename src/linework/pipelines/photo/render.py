@@ -1,6 +1,6 @@
 """Inks a photo's strokes with the style's pen, and adds the dark shapes of its faces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import cv2
@@ -14,7 +14,7 @@ from linework.pipelines.look import Look, look_for, pen_pixels, unblurred
 from linework.pipelines.photo.analyse import Analysis
 from linework.pipelines.photo.closeups import CloseUp
 from linework.pipelines.photo.selecting import Chosen, choose
-from linework.pipelines.photo.trace import Strokes
+from linework.pipelines.photo.trace import Strokes, face_lines
 from linework.pipelines.stages import Setup
 
 _THINNEST, _SEALING = 0.35, 1.05  # in pixels: the least width of any stroke, and of one that must stop a bucket fill
@@ -57,14 +57,19 @@ def _masses(analysis: Analysis, within: np.ndarray | None, shape: tuple[int, ...
     return cv2.addWeighted(cover, gain, cover, 0, 128 * (1 - gain))
 
 
-def _accented(setup: Setup, strokes: Strokes, look: Look, pen: float) -> list[CloseUp]:
-    """A reference with one even pen and no blacks only outlines a person's features. Any other fills the darkest."""
-    return [
-        each
-        for each in strokes.analysis.close_ups
-        if (look.fills_accents or not each.is_person or each.size < _OUTLINED_FACE * pen)
-        and (not setup.controls.subject_only or strokes.segments.holds(each.window.middle * strokes.analysis.zoom))
-    ]
+def _with_faces(setup: Setup, strokes: Strokes, look: Look, pen: float) -> tuple[Strokes, list[CloseUp]]:
+    """The strokes with the faces' lines for this style, and the faces whose accents are filled.
+
+    A reference with one even pen and no blacks only outlines a large person's features. Any other fills the darkest.
+    """
+    faces, accented, zoom = [], [], strokes.analysis.zoom
+    for each, lines in strokes.faces:
+        if each.is_person and not look.fills_accents and each.size >= _OUTLINED_FACE * pen:
+            lines = face_lines(each, each.outlines(setup.device), zoom, strokes.segments)
+        elif not setup.controls.subject_only or strokes.segments.holds(each.window.middle * zoom):
+            accented.append(each)
+        faces.append((each, lines))
+    return replace(strokes, faces=tuple(faces)), accented
 
 
 def _weights(setup: Setup, look: Look, chosen: Chosen) -> np.ndarray:
@@ -85,8 +90,8 @@ def render(setup: Setup, strokes: Strokes) -> Rendering:
     analysis, working = strokes.analysis, strokes.analysis.grey.shape
     look = look_for(setup.style, setup.controls, analysis.shape)
     pen = pen_pixels(setup.style, setup.controls, analysis.shape)
-    accented = _accented(setup, strokes, look, pen)
-    chosen = choose(setup, strokes, pen * analysis.zoom, _accents(accented, analysis.zoom, working))
+    styled, accented = _with_faces(setup, strokes, look, pen)
+    chosen = choose(setup, styled, pen * analysis.zoom, _accents(accented, analysis.zoom, working))
 
     weight = _weights(setup, look, chosen) * chosen.pen_share
     zoom = min(1, 2 * look.zoom)  # the thinnest strokes are half the pen, and must survive enlarging too

@@ -89,7 +89,7 @@ def choose(setup: Setup, strokes: Strokes, pen: float, accents: np.ndarray) -> C
     parts.append(_clear_of(taken, strokes.details, wanted(strokes.details, last)))
     if last > USUAL_RANK:
         taken |= _near(Paths.joined([paths for paths, _ in parts]), reach, accents.shape)
-        parts.append(_clear_of(taken, strokes.textures, wanted(strokes.textures, last)))
+        parts.append(_clear_of(taken, strokes.textures(), wanted(strokes.textures(), last)))
     paths, weights = zip(*parts, strict=True)
     pen_share = np.repeat(shares + [1] * (len(parts) - len(shares)), [len(each) for each in weights])
     return Chosen(Paths.joined(paths), np.concatenate(weights), pen_share, len(contours.points))

@@ -3,8 +3,9 @@
 The ink's lines and the borders between regions are traced as one skeleton, so a border only adds what the ink lacks.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -50,15 +51,7 @@ class Strokes:
     contours: Lines
     details: Lines
     faces: tuple[tuple[CloseUp, Lines], ...]
-
-    @cached_property
-    def textures(self) -> Lines:
-        """Grain, fur and ornament that the inker left out, for a drawing with more than the usual detail."""
-        analysis = replace(
-            self.analysis, ink=valleys(self.analysis.grey) & cv2.compare(self.analysis.skin, 128, cv2.CMP_LT)
-        )
-        lines = _details(analysis, self.segments.subject, *branches_of(crest_mask(analysis.ink, 25)))
-        return replace(lines, rank=USUAL_RANK + lines.rank.clip(0.05) * 0.8, weight=0.7 * lines.weight)
+    textures: Callable[[], Lines]  # traced only if they are asked for
 
 
 def _grown(plane: np.ndarray, side: int) -> np.ndarray:
@@ -146,7 +139,9 @@ def _contours(
     is_invented = (paths.diffuse(paths.sample(analysis.contours), 60) < 25) & (along < 0.3)
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((13, 13), np.uint8))) > 150  # which its close-up draws
     in_head = paths.sample(analysis.heads) > 150
-    in_hair = paths.spread((paths.counts < 45) & (paths.mean(paths.sample(analysis.hair)) > 165))
+    in_hair = paths.spread(
+        (paths.counts < 45) & (paths.mean(paths.sample(cv2.max(analysis.hair, analysis.fringe))) > 165)
+    )
     rank[(is_invented | in_face | in_head | in_hair) & (level < _OUTLINE)] = np.inf
     rank[branches.spread(rungs)[index] & ((junction == 0) | (found.from_ends() == 0))] = np.inf
 
@@ -163,6 +158,7 @@ def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction:
     importance = np.where(in_subject, 1.2, _backdrop(analysis, 0.65)) * (1 + paths.sample(analysis.contours) / 500)
     for plane, discount in (
         (analysis.texture, 0.35),
+        (analysis.hair, 0.3),
         (analysis.skin, 0.3),
         (analysis.face, 0.45),
         (analysis.mouth, -1.3),
@@ -180,7 +176,7 @@ def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction:
     # A sparse drawing spaces its strokes, so one that runs beside a better one waits, as does a short one.
     levels, scores = np.zeros_like(analysis.ink), paths.spread(score * 50).clip(0, 255).astype(np.uint8)
     levels[nearest_pixels(paths.points, levels.shape)] = scores
-    crowding = paths.mean(paths.sample(_grown(levels, 15)) > scores)
+    crowding = paths.mean(paths.sample(_grown(levels, 23)) > scores)
     delay = paths.spread(np.maximum(1.15 * crowding**2, np.interp(paths.counts, (12, 35), (0.7, 0))).clip(0, 1))
     rank = paths.spread(np.interp(score, *_DETAIL_RANKS, left=np.inf))
     rank = _postponed(rank, np.maximum(delay, ~in_subject * (1 - _backdrop(analysis, 0))))
@@ -202,8 +198,8 @@ def _scene(analysis: Analysis, segments: Segments) -> tuple[Lines, Lines]:
     return contours, _details(analysis, subject, others, junction[off])
 
 
-def _face(close_up: CloseUp, zoom: float, segments: Segments) -> Lines:
-    ink = close_up.ink
+def face_lines(close_up: CloseUp, ink: np.ndarray, zoom: float, segments: Segments) -> Lines:
+    """From the close-up's ink, or its outlines."""
     branches, junction = branches_of(crest_mask(ink, 15) & (close_up.inside > 127))
     paths, mass = centred(chained(branches, junction, branches.mean(branches.sample(ink)) / 255)[0], ink)
     paths, index = paths.smoothed(5).cut((mass := paths.diffuse(mass, 3)) > 0.2)
@@ -215,7 +211,15 @@ def _face(close_up: CloseUp, zoom: float, segments: Segments) -> Lines:
     return Lines(paths, rank, _weights(mass, np.ones(len(mass), bool)), in_subject)
 
 
+def _textures(analysis: Analysis, segments: Segments) -> Lines:
+    """Grain, fur and ornament that the inker left out, for a drawing with more than the usual detail."""
+    analysis = replace(analysis, ink=valleys(analysis.grey) & cv2.compare(analysis.skin, 128, cv2.CMP_LT))
+    lines = _details(analysis, segments.subject, *branches_of(crest_mask(analysis.ink, 25)))
+    return replace(lines, rank=USUAL_RANK + lines.rank.clip(0.05) * 0.8, weight=0.7 * lines.weight)
+
+
 def trace(analysis: Analysis) -> Strokes:
     segments = segment(analysis)
-    faces = tuple((each, _face(each, analysis.zoom, segments)) for each in analysis.close_ups)
-    return Strokes(analysis, segments, *_scene(analysis, segments), faces)
+    faces = tuple((each, face_lines(each, each.ink, analysis.zoom, segments)) for each in analysis.close_ups)
+    textures = cache(partial(_textures, analysis, segments))
+    return Strokes(analysis, segments, *_scene(analysis, segments), faces, textures)

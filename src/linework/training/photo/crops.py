@@ -9,7 +9,7 @@ from linework.training.photo.targets import DISTANCE_STEPS
 from linework.training.synthesis.paint import clouds, lit, log_uniform
 
 _SIZES = (470, 800)  # the square root of a whole photo's area, in a crop's pixels
-_FACE_SIZES = (92, 185)  # in a close-up's pixels
+_FACE_SIZES = (92, 270)  # in a close-up's pixels
 
 
 def recoloured(rng: Generator, picture: np.ndarray) -> np.ndarray:
@@ -46,7 +46,9 @@ def _framing(rng: Generator, sheet: PhotoSheet, side: int, is_close_up: bool) ->
     if is_close_up:
         window, face = sheet.faces[rng.integers(len(sheet.faces))]
         drawn = rng.triangular(_FACE_SIZES[0], _FACE_SIZES[0], np.clip(1.6 * face, 110, _FACE_SIZES[1]))
-        centre = (window.middle.real, window.middle.imag) + rng.uniform(-0.12, 0.12, 2) * face
+        centre = (window.middle.real, window.middle.imag) + rng.uniform(-1, 1, 2) * face * max(
+            0.12, 0.6 - 0.5 * side / drawn
+        )
         return centre, face / drawn, 22 / drawn
     size = np.array(sheet.photo.shape[1::-1])
     step = min(size.prod() ** 0.5 / log_uniform(rng, *_SIZES), size.min() / side)

@@ -44,7 +44,7 @@ _ACCENTED = dict(other=0.1, texture=0, clothes=0.13, skin=0.08, face=0.25, mouth
 _SURCHARGE = dict(
     other=0, texture=0.12, clothes=0, skin=0.2, face=-0.1, eye=-0.3, mouth=-0.3, hair=-0.2, fur=0, muzzle=-0.3
 )
-_SHARES = dict(semantic=5.5, rebuilt=2.5, adversarial=3, rough=1.25, accents=7)
+_SHARES = dict(semantic=5.5, rebuilt=2.5, adversarial=3, rough=1.6, accents=7)
 
 
 def _softened(logits: Tensor) -> Tensor:
