@@ -9,6 +9,11 @@ def blurred(plane: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(np.asarray(plane, np.float32), (2 * round(2.6 * sigma) + 1,) * 2, sigma)
 
 
+def sharpened(cover: np.ndarray, gain: float, edge: float = 128) -> np.ndarray:
+    """Uint8 coverage whose soft edge is `gain` times narrower, and lies where it had this level."""
+    return cv2.addWeighted(cover, gain, cover, 0, 128 - gain * edge)
+
+
 def log_light(grey: np.ndarray, floor: float) -> np.ndarray:
     """Uint8 brightness on a scale where a ratio counts the same in shade as in light, down to about `floor`."""
     return cv2.LUT(grey, np.log(np.arange(256, dtype=np.float32) + np.float32(floor)))

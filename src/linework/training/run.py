@@ -159,9 +159,9 @@ def _photo(material: Material, settings: PhotoSettings, run: Path, accelerator: 
     if start and start.descriptor.pipeline != "photo":
         raise LineworkError(f"{settings.start}: --start takes a built-in style, or the result of the preset photo")
     with accelerator.main_process_first():
-        backbone = photo_export.backbone(Dino.load())
+        backbone = photo_export.backbone(dino := Dino.load())
         run_folder.claim(run, asdict(material) | asdict(settings))
-    return _as_style(train_photo(material, settings, start, run, accelerator)) | {"dinov2.onnx": backbone}
+    return _as_style(train_photo(material, settings, start, dino, run, accelerator)) | {"dinov2.onnx": backbone}
 
 
 _TRAINERS: dict[type, Callable[..., Results]] = {

@@ -18,10 +18,10 @@ _LEAST_TURN = 0.55  # the sine of the angle between two stretches that make a co
 class Ruler:
     """How much may be straightened, in pixels. The defaults are as free as an artist who draws from a photo."""
 
-    tolerance: float = 1.9  # how far a straight stretch may stray
-    bow: tuple[float, float] = (0.015, 1.2)  # how far it may bow to one side: as a share of its length, and at most
-    widest_corner: int = 16  # points between two stretches
-    deepest_corner: tuple[float, float] = (4.5, 4.5)  # how far one may lie from the path: a right angle, and a spike
+    tolerance: float = 1.2  # how far a straight stretch may stray
+    bow: tuple[float, float] = (0.012, 0.9)  # how far it may bow to one side: as a share of its length, and at most
+    widest_corner: int = 12  # points between two stretches
+    deepest_corner: tuple[float, float] = (3, 3)  # how far one may lie from the path: a right angle, and a spike
 
 
 class Ruled(NamedTuple):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from linework.imaging.filters import blurred, log_light
+from linework.imaging.filters import blurred, log_light, sharpened
 from linework.imaging.inking.shading import shaded
 from linework.imaging.resizing import WorkingInk
 from linework.pipelines.photo.blacks import solid_blacks
@@ -35,8 +35,7 @@ def finish(rendering: Rendering) -> Finished:
         lines = shaded(lines, blacks(1), shadows, cv2.resize(analysis.grey, size), look.shading, rendering.pen)
     ink = lines
     if rendering.white is not None and lines.size > 4:  # OpenCV would take a smaller array for a scalar
-        cover, gain = blacks(look.fill), max(1, 2.2 * zoom)
-        solid = cv2.addWeighted(cover, gain, cover, 0, 128 * (1 - gain))
+        solid = sharpened(blacks(look.fill), max(1, 2.2 * zoom))
         # Inside a black, the contours and the longest folds and strands are drawn in white.
         inside = cv2.erode(solid, np.ones((2 * round(1.6 * rendering.pen + zoom) + 1,) * 2, np.uint8))
         ink = cv2.copyTo(~rendering.white, cv2.compare(inside, 250, cv2.CMP_GT), cv2.max(lines, solid))

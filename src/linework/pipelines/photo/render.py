@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc, hysteresis
+from linework.imaging.filters import sharpened
 from linework.imaging.inking.weighting import pressed, weights_at
 from linework.imaging.strokes.rasterising import rasterise
 from linework.imaging.texture import grained
@@ -19,7 +20,7 @@ from linework.pipelines.stages import Setup
 
 _THINNEST, _SEALING = 0.35, 1.05  # in pixels: the least width of any stroke, and of one that must stop a bucket fill
 _OUTLINED_FACE = 125  # in pen widths; a smaller face has no room to outline its eyes
-_MASS_LEVEL, _LEAST_MASS = 90, 2400  # of the ink, out of 255; and the least sum of a shape above that level
+_MASS_EDGE, _MASS_CORE, _LEAST_MASS = 90, 135, 700  # levels of the ink; and the least sum of a shape above the second
 _SHORTEST_WHITE = 30  # the points of a stroke that is drawn in white inside a solid black
 
 
@@ -44,7 +45,7 @@ def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> n
         pixel = each.window.side * zoom / len(each.accents)
         # The edge is made about a pixel wide. Reduced, a pupil is only part of a pixel, so its level is lowered.
         gain, level = 1.5 + 1.6 * pixel, np.interp(pixel, (0.2, 0.8), (88, 112))
-        np.maximum(part, cv2.addWeighted(cover, gain, cover, 0, 128 - gain * level), out=part)
+        np.maximum(part, sharpened(cover, gain, level), out=part)
     return page
 
 
@@ -52,9 +53,9 @@ def _masses(analysis: Analysis, within: np.ndarray | None, shape: tuple[int, ...
     """Uint8 coverage of the places where the ink is a dark shape, and not a line. Skin and hair have none."""
     level = cv2.subtract(cv2.morphologyEx(analysis.ink, cv2.MORPH_OPEN, disc(5)), analysis.skin | analysis.fringe)
     level = cv2.GaussianBlur(level if within is None else level & within, (5, 5), 0.9)
-    cover = hysteresis(cv2.compare(level, _MASS_LEVEL, cv2.CMP_GT), level, _LEAST_MASS, _MASS_LEVEL)
-    cover, gain = cv2.resize(cv2.GaussianBlur(cover, (7, 7), 1.2), shape[::-1]), 2.6 * max(1, shape[0] / len(level))
-    return cv2.addWeighted(cover, gain, cover, 0, 128 * (1 - gain))
+    cover = hysteresis(cv2.compare(level, _MASS_EDGE, cv2.CMP_GT), level, _LEAST_MASS, _MASS_CORE)
+    cover = cv2.resize(cv2.GaussianBlur(cover, (7, 7), 1.4), shape[::-1])
+    return sharpened(cover, 3 * max(1, shape[0] / len(level)))
 
 
 def _with_faces(setup: Setup, strokes: Strokes, look: Look, pen: float) -> tuple[Strokes, list[CloseUp]]:

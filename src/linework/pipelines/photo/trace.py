@@ -22,7 +22,7 @@ from linework.pipelines.photo.segments import Segments, segment
 
 USUAL_RANK = 0.5  # of the last stroke that is drawn by default
 # Each pair is a measure of a stroke, and the rank that it earns. Ranks below 0 matter only to a sparse reference.
-_CONTOUR_RANKS = ((36, 52, 56, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
+_CONTOUR_RANKS = ((36, 50, 54, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
 _DETAIL_RANKS = ((0.03, 0.16, 1.2, 2.4, 4), (1, 0.5, 0.22, 0, -0.2))  # by its mass, length and place
 _TAIL_RANKS = ((0.03, 0.09, 0.5), (1, 0.5, -0.5))  # by the mass at one point, so that a faint end waits
 _FACE_RANKS = ((0.15, 0.45, 1, 2), (1, 0.5, 0, -0.5))  # by its mass and length
@@ -31,7 +31,6 @@ _LARGE_FACE = (0.07, 0.2)  # likewise, for the ink to draw nothing in a face, an
 _FIRM = 75  # a border from this level up parts two things, and is drawn without a gap
 _OUTLINE = 200  # a border above this level is the subject's outline, or as sure as one
 _FAINTEST = 5  # ink, out of 255
-_RULER = Ruler(tolerance=1.2, bow=(0.012, 0.9), widest_corner=12, deepest_corner=(3, 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +78,7 @@ def _steadied(paths: Paths, mass: np.ndarray, analysis: Analysis, most_sweep: in
     sweep = np.maximum(in_hair, 0.1 + 0.15 * is_soft) * (1 - _backdrop(analysis, 0.15))
     smooth = paths.smoothed(40, freedom).smoothed(round(most_sweep * sweep.max(initial=0)), sweep)
     is_built = paths.mean(paths.sample(analysis.living) + paths.sample(analysis.texture) / 2) < 70
-    return ruled(smooth, is_built, _RULER).paths
+    return ruled(smooth, is_built, Ruler()).paths
 
 
 def _inner_mean(paths: Paths, values: np.ndarray) -> np.ndarray:
@@ -135,6 +134,8 @@ def _contours(
     rank = _postponed(rank, ~in_subject * (1 - _backdrop(analysis, 0)))
     rank -= 0.2 * (in_subject & (rank < 0))  # the sparsest drawing keeps the subject's parts
     rank = np.minimum(rank, np.interp(along * np.where(in_subject, 1, _backdrop(analysis, 0.6)), (0.1, 0.4), (1, 0.48)))
+    # A weak border that the ink does not draw would make a web of the picture, so it waits for more detail.
+    rank = np.where((paths.diffuse(mass, 12) < 0.3) & (level < _FIRM), np.maximum(rank, 0.6), rank)
     # A short gap in a contour is closed, but a long stretch that nothing in the photo supports is left open.
     is_invented = (paths.diffuse(paths.sample(analysis.contours), 60) < 25) & (along < 0.3)
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((13, 13), np.uint8))) > 150  # which its close-up draws
@@ -146,7 +147,7 @@ def _contours(
     rank[branches.spread(rungs)[index] & ((junction == 0) | (found.from_ends() == 0))] = np.inf
 
     weight = _weights(paths.diffuse(mass, 3), in_subject)
-    outline = np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.25, along.clip(0.15, 0.6) + 0.85 + 0.3 * weight)
+    outline = np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.25, along.clip(0, 0.6) + 0.8 + 0.3 * weight)
     weight = np.where(level > _OUTLINE, np.where(in_head, 0.6, outline), np.maximum(weight, 0.5))
     weight = paths.diffuse(weight, 8)
     return Lines(rejoined(_steadied(paths, mass, analysis, 220), junction), rank, weight, in_subject)

@@ -48,13 +48,13 @@ def _inker(start: Model | None, channels: int) -> PhotoInker:
 
 
 def train_photo(
-    material: Material, settings: PhotoSettings, start: Model | None, run: Path, accelerator: Accelerator
+    material: Material, settings: PhotoSettings, start: Model | None, dino: Dino, run: Path, accelerator: Accelerator
 ) -> Model:
     """`material.pairs` are folders of photos. Labels are kept in `run/sheets`, so a resumed run makes none again."""
     folders = [*material.pairs, *([material.portraits] if material.portraits else [])]
     photos = {name: path for folder in folders for name, path in by_stem(folder).items()}
     art, store, seed = _art(material), run / "sheets", settings.seed + 1000 * accelerator.process_index
-    drawings, dino = Drawings(material.drawings or ()), Dino.load().to(accelerator.device)
+    drawings, dino = Drawings(material.drawings or ()), dino.to(accelerator.device)
     with accelerator.main_process_first():
         sheets = photo_sheets(photos, material.points, material.regions, store, accelerator.device)
 
