@@ -72,6 +72,22 @@ def test_a_face_has_dark_eyes_and_bare_cheeks():
     assert all(around(drawn, place, 3).mean() < 0.08 for place in (*CHEEKS, FOREHEAD))
 
 
+def test_a_fine_even_pen_outlines_a_large_faces_eyes_where_ink_fills_them():
+    large = cv2.resize(photo("astronaut")[30:200, 140:310], None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC)
+    fine = linework.Style.from_reference(sketch(width=1))
+    outlined, filled = (Extractor(style, kind="photo").draw(large).ink / 255 for style in (fine, "ink"))
+    for eye in ((5 * (x - 140), 5 * (y - 30)) for x, y in EYES):
+        assert around(outlined, eye, 30).mean() > 0.02
+        assert around(solid(filled), eye, 30).any() and not around(solid(outlined), eye, 30).any()
+
+
+def test_a_small_face_keeps_both_eyes():
+    scene = cv2.copyMakeBorder(photo("astronaut"), 200, 400, 500, 500, cv2.BORDER_REPLICATE)
+    drawn = Extractor(kind="photo").draw(scene).ink / 255
+    eyes, cheeks = ([around(drawn, (x + 500, y + 200), 4).mean() for x, y in places] for places in (EYES, CHEEKS))
+    assert min(eyes) > 0.2 and max(cheeks) < 0.1
+
+
 def test_a_cat_has_pupils():
     drawn = solid(ink("chelsea"))
     assert around(drawn, (172, 115), 12).any() and around(drawn, (316, 135), 12).any()

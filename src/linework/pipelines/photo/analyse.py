@@ -81,6 +81,11 @@ def analyse(model: Model, device: Device, photo: np.ndarray) -> Analysis:
     contours = cv2.add(cv2.multiply(contours, ~fringe, scale=1 / 255), cv2.multiply(smooth, fringe, scale=1 / 255))
     # The edge of the subject's mask is coarse, but it carries the outline across places without contrast.
     rim = cv2.morphologyEx(cv2.blur(planes["subject"], (5, 5)), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    # So does the edge of a face's along a soft hairline.
+    hairline = cv2.morphologyEx(
+        cv2.resize(cv2.blur(face, (3, 3)), size), cv2.MORPH_GRADIENT, np.ones((15, 15), np.uint8)
+    )
+    rim = cv2.max(rim, cv2.multiply(hairline, fringe, scale=1.6 / 255))
     contours = cv2.add(contours, cv2.multiply(rim, ~contours, scale=0.2 / 255))
     # A step of two or three grey levels is only a block of a compressed file.
     contrast = cv2.morphologyEx(colour, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))

@@ -147,6 +147,9 @@ def _close_up(
     if is_small := share < _SMALL:
         living = cv2.compare(cv2.add(masks["other"], masks["texture"]), 150, cv2.CMP_LT)
         inside |= cv2.dilate(face, disc(cells / 3)) & cv2.dilate(living, disc(5))
+    else:
+        in_hair = cv2.compare(cv2.dilate(masks["hair"], disc(cells / 30)), 110, cv2.CMP_GT)
+        inside &= ~in_hair | cv2.erode(face, disc(cells / 12))
     inside, accents = cv2.resize(cv2.blur(inside, (3, 3)), ink.shape), _accents(ink, face)
     if (zoom := min(2.5, window.side / pixels)) > _FINE:
         accents = _detailed(accents, window.cut(photo, photo.shape, round(zoom * pixels)))

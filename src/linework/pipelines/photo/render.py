@@ -73,12 +73,16 @@ def _with_faces(setup: Setup, strokes: Strokes, look: Look, pen: float) -> tuple
     return replace(strokes, faces=tuple(faces)), accented
 
 
-def _weights(setup: Setup, look: Look, chosen: Chosen) -> np.ndarray:
+def _weights(setup: Setup, look: Look, chosen: Chosen, analysis: Analysis) -> np.ndarray:
     """Each stroke gets the weight that a reference's strokes have at its rank."""
     weights = chosen.weight
     if not setup.style.is_built_in:
+        # An artist presses harder where one thing ends and another begins, and in the dark.
+        planes = (cv2.dilate(analysis.contours, disc(7)), analysis.grey)
+        firmness, light = (chosen.paths.sample(each) / 255 for each in planes)
+        weights = chosen.paths.diffuse(weights**0.35 * (0.6 + firmness) * (1.4 - 0.8 * light), 20)
         # The top ranks lie close together, and would make the outline lumpy.
-        ranks = np.minimum(np.searchsorted(np.sort(weights), weights) / max(len(weights), 1), 0.88)
+        ranks = np.minimum(np.searchsorted(np.sort(weights), weights) / max(len(weights), 1), 0.93)
         return chosen.paths.diffuse(weights_at(ranks, look.weights), 40)
     # A built-in pen is that of a plain contour, since it was made for drawings that have no texture.
     usual = np.clip(np.median(weights), 1, 1.2) if len(weights) else 1
@@ -94,7 +98,7 @@ def render(setup: Setup, strokes: Strokes) -> Rendering:
     styled, accented = _with_faces(setup, strokes, look, pen)
     chosen = choose(setup, styled, pen * analysis.zoom, _accents(accented, analysis.zoom, working))
 
-    weight = _weights(setup, look, chosen) * chosen.pen_share
+    weight = _weights(setup, look, chosen, analysis) * chosen.pen_share
     zoom = min(1, 2 * look.zoom)  # the thinnest strokes are half the pen, and must survive enlarging too
     shape = setup.controls.layout(analysis.shape).drawn
     page = tuple(max(1, round(side * zoom)) for side in analysis.shape[:2])

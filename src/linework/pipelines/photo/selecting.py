@@ -54,13 +54,13 @@ def _near(paths: Paths, reach: float, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.dilate(marks, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
 
 
-def _clear_of(taken: np.ndarray, lines: Lines, wanted: np.ndarray) -> tuple[Paths, np.ndarray]:
+def _clear_of(taken: np.ndarray, lines: Lines, wanted: np.ndarray, shortest: float = 5) -> tuple[Paths, np.ndarray]:
     """The wanted strokes without the stretches that are taken, nor the crumbs that leaves; and tapered weights."""
     # A stroke that runs along the edge of what is taken goes too, or it would be left as a row of dashes.
     is_taken, is_near = (lines.paths.sample(each) > 0 for each in (taken, cv2.dilate(taken, None)))
     is_taken |= is_near & (lines.paths.diffuse(is_near, 25) > 0.85)
     paths, index = lines.paths.cut(wanted & ~is_taken)
-    paths, long = paths.cut(paths.spread(paths.counts >= 5))
+    paths, long = paths.cut(paths.spread(paths.counts >= shortest))
     return paths, lines.weight[index[long]] * np.interp(paths.from_ends(), (0, 4), (0.65, 1))
 
 
@@ -81,12 +81,15 @@ def choose(setup: Setup, strokes: Strokes, pen: float, accents: np.ndarray) -> C
         is_spare = lines.paths.spread(lines.paths.mean(lines.paths.sample(ring)) > 125)
         # A face keeps its lines longer than the rest does, as far as it has room for them.
         rank = min(max(last, 0.35 + 0.4 * last), float(np.interp(room, (0.06, 0.2, 1), (0, 0.4, 1))))
-        parts.append(_clear_of(taken & ~strokes.analysis.heads, lines, wanted(lines, rank) & ~is_spare))
+        # A large face has room for its own jaw line to run beside the contour, where it would look doubled.
+        beside = _near(contours, reach + 3.5, accents.shape) if room > 1.5 else taken & ~strokes.analysis.heads
+        parts.append(_clear_of(beside, lines, wanted(lines, rank) & ~is_spare))
         shares.append(min(1, room**0.55))
     # The details were traced with the contours, so only a broad pen or a sparse drawing keeps them apart.
     rivals = [paths for paths, _ in parts[0 if pen > _BROAD or last < _SPARSE else 1 :]]
+    shortest = float(np.interp(last, (0.3, USUAL_RANK), (20, 5)))
     taken = cv2.dilate(solid, None) | (_near(Paths.joined(rivals), reach, accents.shape) if rivals else 0)
-    parts.append(_clear_of(taken, strokes.details, wanted(strokes.details, last)))
+    parts.append(_clear_of(taken, strokes.details, wanted(strokes.details, last), shortest))
     if last > USUAL_RANK:
         taken |= _near(Paths.joined([paths for paths, _ in parts]), reach, accents.shape)
         parts.append(_clear_of(taken, strokes.textures(), wanted(strokes.textures(), last)))

@@ -27,7 +27,6 @@ _DETAIL_RANKS = ((0.03, 0.16, 1.2, 2.4, 4), (1, 0.5, 0.22, 0, -0.2))  # by its m
 _TAIL_RANKS = ((0.03, 0.09, 0.5), (1, 0.5, -0.5))  # by the mass at one point, so that a faint end waits
 _FACE_RANKS = ((0.15, 0.45, 1, 2), (1, 0.5, 0, -0.5))  # by its mass and length
 _PORTRAIT = (0.04, 0.14)  # the share of the photo that is face, from a scene's to a close portrait's
-_LARGE_FACE = (0.07, 0.2)  # likewise, for the ink to draw nothing in a face, and all that it has
 _FIRM = 75  # a border from this level up parts two things, and is drawn without a gap
 _OUTLINE = 200  # a border above this level is the subject's outline, or as sure as one
 _FAINTEST = 5  # ink, out of 255
@@ -135,14 +134,14 @@ def _contours(
     rank -= 0.2 * (in_subject & (rank < 0))  # the sparsest drawing keeps the subject's parts
     rank = np.minimum(rank, np.interp(along * np.where(in_subject, 1, _backdrop(analysis, 0.6)), (0.1, 0.4), (1, 0.48)))
     # A weak border that the ink does not draw would make a web of the picture, so it waits for more detail.
-    rank = np.where((paths.diffuse(mass, 12) < 0.3) & (level < _FIRM), np.maximum(rank, 0.6), rank)
+    is_bare = (paths.diffuse(mass, 12) < 0.3) & (level < _FIRM) & (paths.sample(analysis.fringe) < 50)
+    rank = np.where(is_bare, np.maximum(rank, 0.6), rank)
     # A short gap in a contour is closed, but a long stretch that nothing in the photo supports is left open.
     is_invented = (paths.diffuse(paths.sample(analysis.contours), 60) < 25) & (along < 0.3)
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((13, 13), np.uint8))) > 150  # which its close-up draws
     in_head = paths.sample(analysis.heads) > 150
-    in_hair = paths.spread(
-        (paths.counts < 45) & (paths.mean(paths.sample(cv2.max(analysis.hair, analysis.fringe))) > 165)
-    )
+    hair = paths.mean(np.where(in_subject, paths.sample(analysis.hair), 1.5 * paths.sample(analysis.fringe)))
+    in_hair = paths.spread((paths.counts < 45) & (hair > 165))
     rank[(is_invented | in_face | in_head | in_hair) & (level < _OUTLINE)] = np.inf
     rank[branches.spread(rungs)[index] & ((junction == 0) | (found.from_ends() == 0))] = np.inf
 
@@ -165,10 +164,9 @@ def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction:
         (analysis.mouth, -1.3),
     ):
         importance *= 1 - paths.sample(plane) * (discount / 255)
-    # The ink is too coarse for all but a large face, and would only clutter what the close-up draws.
+    # A close-up draws each face and each small head, but its outlines have no teeth.
     in_face = paths.sample(cv2.erode(analysis.face, np.ones((5, 5), np.uint8))) > 130
-    importance *= np.where(in_face, np.interp(cv2.mean(analysis.face)[0] / 255, _LARGE_FACE, (0, 1)), 1)
-    importance *= paths.sample(analysis.heads) < 150
+    importance *= (~in_face | (paths.sample(analysis.mouth) > 90)) & (paths.sample(analysis.heads) < 150)
     worth = paths.diffuse(mass * importance, 6) * paths.spread(paths.mean(_is_framed(paths, subject.shape)) > 0.5)
     paths, index = paths.cut(worth > _TAIL_RANKS[0][0])
     worth, mass, in_subject = worth[index], mass[index], in_subject[index]
@@ -201,7 +199,7 @@ def _scene(analysis: Analysis, segments: Segments) -> tuple[Lines, Lines]:
 
 def face_lines(close_up: CloseUp, ink: np.ndarray, zoom: float, segments: Segments) -> Lines:
     """From the close-up's ink, or its outlines."""
-    branches, junction = branches_of(crest_mask(ink, 15) & (close_up.inside > 127))
+    branches, junction = branches_of(crest_mask(ink, 15) & (cv2.resize(close_up.inside, ink.shape) > 127))
     paths, mass = centred(chained(branches, junction, branches.mean(branches.sample(ink)) / 255)[0], ink)
     paths, index = paths.smoothed(5).cut((mass := paths.diffuse(mass, 3)) > 0.2)
     mass, pixel = mass[index], zoom * close_up.window.side / len(ink)
