@@ -46,19 +46,19 @@ class Dino(VisionTransformer):
         self.requires_grad_(False).eval()
 
     @classmethod
-    def load(cls, folder: Path | None = None, name: str = HUB_NAME) -> "Dino":
+    def load(cls, folder: Path | None = None) -> "Dino":
         """From the hub, or from a folder with its config.json and model.safetensors."""
         if folder is None:
-            with fetching(name):
-                folder = Path(hf_hub_download(name, "config.json")).parent
-                hf_hub_download(name, "model.safetensors", revision=folder.name)
+            with fetching(HUB_NAME):
+                folder = Path(hf_hub_download(HUB_NAME, "config.json")).parent
+                hf_hub_download(HUB_NAME, "model.safetensors", revision=folder.name)
         try:
             config, stored = json.loads((folder / "config.json").read_bytes()), load_file(folder / "model.safetensors")
             sizes = (config[key] for key in ("hidden_size", "num_hidden_layers", "num_attention_heads"))
             dino = cls(*sizes, side=config["image_size"] // _PATCH)  # type: ignore[misc]
             dino.load_state_dict(_renamed(stored, len(dino.blocks)))
         except (OSError, ValueError, KeyError, RuntimeError, SafetensorError):
-            raise LineworkError(f"{folder}: expected the config.json and model.safetensors of {name}") from None
+            raise LineworkError(f"{folder}: expected the config.json and model.safetensors of {HUB_NAME}") from None
         return dino
 
     def forward(self, picture: Tensor, thirds: int = 3) -> Tensor:  # type: ignore[override]

@@ -76,7 +76,7 @@ def accelerator_for(device: Device) -> Accelerator:
     on_cpu = torch_device(device).type == "cpu"
     # Without hardware for it, bfloat16 is many times slower than float32.
     has_bfloat16 = torch.cpu._is_avx512_bf16_supported() if on_cpu else torch.cuda.is_bf16_supported(False)
-    torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
+    torch.backends.cudnn.benchmark = True
     return Accelerator(cpu=on_cpu, mixed_precision="bf16" if has_bfloat16 else "no")
 
 

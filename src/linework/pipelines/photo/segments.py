@@ -46,7 +46,10 @@ def _subject(analysis: Analysis, basins: np.ndarray, levels: np.ndarray) -> np.n
     missed = cv2.compare(cv2.min(analysis.subject, analysis.living), 190, cv2.CMP_GT) & ~inside
     inside |= cv2.dilate(cv2.morphologyEx(missed, cv2.MORPH_OPEN, np.ones((11, 11), np.uint8)), None, iterations=2)
     # Doubtful scraps of subject are background, and small doubtful holes are subject.
-    inside = hysteresis(inside, analysis.subject, 0.1 * inside.size, above=135)
+    support = analysis.subject
+    if cv2.mean(analysis.living & inside)[0] > 8:  # beside a person or an animal, only a large thing counts
+        support = cv2.min(support, cv2.add(analysis.living, 141))
+    inside = hysteresis(inside, support, 0.1 * inside.size, above=135)
     return ~hysteresis(~inside, ~analysis.subject, 0.02 * inside.size, above=120, connectivity=4)
 
 

@@ -204,6 +204,7 @@ def face_lines(close_up: CloseUp, ink: np.ndarray, zoom: float, segments: Segmen
     paths, index = paths.smoothed(5).cut((mass := paths.diffuse(mass, 3)) > 0.2)
     mass, pixel = mass[index], zoom * close_up.window.side / len(ink)
     score = paths.mean(mass) * np.interp(paths.counts, (4, 8, 16, 50), (0.3, 0.7, 0.95, 1.25))
+    score *= 1 if close_up.is_person else 0.55  # most of an animal's strokes are only fur
     rank = paths.spread(np.interp(score, *_FACE_RANKS, left=np.inf))
     paths = paths.scaled(pixel * (1 + 1j), close_up.window.corner * zoom)
     in_subject = np.full(len(rank), segments.holds(close_up.window.middle * zoom))

@@ -2,7 +2,6 @@
 
 # ruff: noqa: C408
 from collections import Counter
-from collections.abc import Sequence
 from functools import cache, partial
 from itertools import compress
 
@@ -74,23 +73,20 @@ class InkerTask(TrainingTask):
     def __init__(
         self,
         inker: PhotoInker,
-        dinos: Sequence[Dino],
+        dino: Dino,
         sheets: tuple[list[PhotoSheet], list[PhotoSheet]],
         drawings: Drawings,
         crop: int,
         close_ups: float,
         seed: int,
     ) -> None:
-        """The inker reads the first of `dinos`, and all judge it in turn.
-
-        `sheets` are for training and for validation. `close_ups` is the share of the crops that show a face.
-        """
+        """`sheets` are for training and for validation. `close_ups` is the share of the crops that show a face."""
         super().__init__()
         self.inker, self.critic, self.rebuilder = inker, Critic(), Rebuilder()
         self.register_buffer("prices", torch.full([2], 0.2))  # of ink, which are steered so that it keeps to the budget
         # DINOv2 is held inside functions, so that its weights stay out of checkpoints.
-        self._semantic_losses = [partial(semantic_loss, dino) for dino in dinos]
-        self._backbone, self._overview = dinos[0].__call__, cache(self._look_at)
+        self._semantic_loss, self._backbone = partial(semantic_loss, dino), dino.__call__
+        self._overview = cache(self._look_at)
         self._sheets, self._drawings, self._crop, self._seed = sheets, drawings, crop, seed
         self._progress, self._turn = 1.0, 0
         scenes = [_chances(each, [sheet.has_regions for sheet in each]) for each in sheets]
@@ -171,10 +167,10 @@ class InkerTask(TrainingTask):
         held = {name: parameter.detach() for name, parameter in self.critic.named_parameters()}
         fooled = torch.func.functional_call(self.critic, held, shown("adversarial", _STYLE))
         real, fake = self.critic(moved(torch.cat([batch["artists"] / 255, ink.detach()]))).chunk(2)
-        judge, cell = self._semantic_losses[self._turn % len(self._semantic_losses)], _JUDGED_CELLS[self._turn % 3]
+        cell = _JUDGED_CELLS[self._turn % 3]
         errors = accent_errors(ink, accents_of(batch["clean"][:, None] / 255))
         return {
-            "semantic": judge(as_traced(shown("semantic", _MEANING)) + noise, flatter, cell),
+            "semantic": self._semantic_loss(as_traced(shown("semantic", _MEANING)) + noise, flatter, cell),
             "accents": _SHARES["accents"] * (errors * _importance(batch, _ACCENTED)).mean(),
             "rebuilt": 4 * ((rebuilt - grey).abs() / (0.3 + blurred)).mean(),
             "adversarial": (fooled - 1).square().mean(),

@@ -61,7 +61,7 @@ def train_photo(
     torch.manual_seed(settings.seed)
     channels = 3 * dino.width
     inker, classifier = _inker(start, channels), KindClassifier(detector_from(Model.shipped())[0], channels)
-    task = InkerTask(inker, [dino], sheets, drawings, settings.inker.crop, settings.close_ups, seed)
+    task = InkerTask(inker, dino, sheets, drawings, settings.inker.crop, settings.close_ups, seed)
     fit(task, settings.inker, accelerator, run / "inker.pt")
     graph = inker_graph(inker, [sheet.photo for sheet in sheets[0][:: -(-len(sheets[0]) // _CALIBRATING)]])
     with accelerator.main_process_first():
