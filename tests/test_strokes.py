@@ -98,14 +98,14 @@ def test_cutting_keeps_each_run_of_kept_points_within_its_own_path(flags):
 
 
 def test_a_wobbly_corner_becomes_ruled_and_sharp_and_a_circle_stays_round():
-    run = np.arange(90)
+    run, ruler = np.arange(90), Ruler(1.9, (0.015, 1.2), 16, (4.5, 4.5))
     wobble = 0.7 * np.sin(run / 3)
     rounded = one_path(np.r_[run - 90 + 1j * wobble, wobble + 1j * run]).smoothed(14)
-    ruled = rule(rounded, np.array([True]), Ruler()).paths.points
+    ruled = rule(rounded, np.array([True]), ruler).paths.points
     assert abs(rounded.points).min() > 1.3 > 0.7 > abs(ruled).min()
     assert abs(ruled[10:80].imag).max() < 0.2 < abs(rounded.points[10:80].imag).max()
     circle = one_path(70 * np.exp(1j * np.arange(400) / 70))
-    assert abs(abs(rule(circle, np.array([True]), Ruler()).paths.points) - 70).max() < 0.1
+    assert abs(abs(rule(circle, np.array([True]), ruler).paths.points) - 70).max() < 0.1
 
 
 @given(st.floats(1, 9), st.floats(0, 3.14), st.floats(0.3, 1))

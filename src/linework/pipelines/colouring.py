@@ -21,7 +21,7 @@ _LEAST_RADIUS = (3.5, 3)  # of the largest circle in an area, in working pixels
 _WEIGHTS = (0.57, 1.1)
 _OUTLINE_WEIGHT, _DETAIL_WEIGHT = 1.7, 0.7
 _MOST_DETAILS, _SHORTEST_DETAIL = 12, 30  # open strokes on the subject, and the points in one
-_FIRM_RANKS = ((-0.5, 0), (200, 50))  # and the levels that they stand for
+_FIRM_RANKS = ((-0.5, 0), (200, 48))  # and the levels that they stand for
 _LONE_RANK, _SHORTEST_LONE = 0.0, 110  # of a contour that parts no two areas: its last rank, and its points
 _ALWAYS = -1.0  # a rank
 

@@ -24,6 +24,7 @@ from linework.style.style import Style
 _ROOM = 1.7  # a window's side, in sizes of its face
 _MOST_FACES, _MOST_MUZZLES = 16, 6
 _LEAST_CELLS, _LEAST_PIXELS = 9, 11  # of a face: its area in the inker's masks, and its size in the photo
+_MOST_CELLS = 8  # along the side of a close-up, for DINOv2
 _LEAST_MUZZLE = 45  # the peak of its probability
 _SMALL = 0.11  # of the photo's size; around a smaller face, the close-up draws the ears and the hair too
 _LARGE = 0.26  # likewise; from here on, the first look has seen the face closely enough
@@ -134,7 +135,7 @@ def _close_up(
     pixels = GRID * round(np.interp(share, (0.05, _LARGE), FACE_SIZES) * window.side / size / GRID)
     picture = _levelled(window.cut(photo, photo.shape, pixels))
     if share < _LARGE:
-        (ink, contours, _), masks = look(picture, round(pixels / CLOSE_UP_CELL))
+        (ink, contours, _), masks = look(picture, min(round(pixels / CLOSE_UP_CELL), _MOST_CELLS))
     else:
         pixels = round(window.side * len(first[0][0]) / len(photo))
         ink, contours, _ = (window.cut(each, photo.shape, pixels) for each in first[0])

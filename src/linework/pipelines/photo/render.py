@@ -44,7 +44,7 @@ def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> n
         part, cover = each.window.laid(each.accents, page, zoom)
         pixel = each.window.side * zoom / len(each.accents)
         # The edge is made about a pixel wide. Reduced, a pupil is only part of a pixel, so its level is lowered.
-        gain, level = 1.5 + 1.6 * pixel, np.interp(pixel, (0.2, 0.8), (88, 112))
+        gain, level = 1.5 + 1.6 * pixel, np.interp(pixel, (0.15, 0.5), (100, 142))
         np.maximum(part, sharpened(cover, gain, level), out=part)
     return page
 

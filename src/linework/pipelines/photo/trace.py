@@ -22,7 +22,7 @@ from linework.pipelines.photo.segments import Segments, segment
 
 USUAL_RANK = 0.5  # of the last stroke that is drawn by default
 # Each pair is a measure of a stroke, and the rank that it earns. Ranks below 0 matter only to a sparse reference.
-_CONTOUR_RANKS = ((36, 50, 54, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
+_CONTOUR_RANKS = ((34, 46, 50, 200), (1, 0.5, 0, -0.5))  # by the level at which its two sides merge
 _DETAIL_RANKS = ((0.03, 0.16, 1.2, 2.4, 4), (1, 0.5, 0.22, 0, -0.2))  # by its mass, length and place
 _TAIL_RANKS = ((0.03, 0.09, 0.5), (1, 0.5, -0.5))  # by the mass at one point, so that a faint end waits
 _FACE_RANKS = ((0.15, 0.45, 1, 2), (1, 0.5, 0, -0.5))  # by its mass and length
@@ -115,7 +115,7 @@ def _is_rung(branches: Paths, ink: np.ndarray) -> np.ndarray:
 
 def _weights(mass: np.ndarray, in_subject: np.ndarray) -> np.ndarray:
     weight = np.interp(mass, (0.15, 1, 2, 4), (0.2, 0.7, 1.35, 2.3))
-    return np.where(in_subject, weight, np.interp(weight, (0, 0.7, 2.3), (0, 0.66, 1.5)))
+    return np.where(in_subject, weight, np.interp(weight, (0, 0.7, 2.3), (0, 0.62, 1.3)))
 
 
 def _contours(
@@ -146,7 +146,7 @@ def _contours(
     rank[branches.spread(rungs)[index] & ((junction == 0) | (found.from_ends() == 0))] = np.inf
 
     weight = _weights(paths.diffuse(mass, 3), in_subject)
-    outline = np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.25, along.clip(0, 0.6) + 0.8 + 0.3 * weight)
+    outline = np.where(paths.sample(_grown(analysis.face, 7)) > 128, 1.45, along.clip(0.15, 0.6) + 1.1 + 0.3 * weight)
     weight = np.where(level > _OUTLINE, np.where(in_head, 0.6, outline), np.maximum(weight, 0.5))
     weight = paths.diffuse(weight, 8)
     return Lines(rejoined(_steadied(paths, mass, analysis, 220), junction), rank, weight, in_subject)
@@ -178,7 +178,11 @@ def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction:
     crowding = paths.mean(paths.sample(_grown(levels, 23)) > scores)
     delay = paths.spread(np.maximum(1.15 * crowding**2, np.interp(paths.counts, (12, 35), (0.7, 0))).clip(0, 1))
     rank = paths.spread(np.interp(score, *_DETAIL_RANKS, left=np.inf))
-    rank = _postponed(rank, np.maximum(delay, ~in_subject * (1 - _backdrop(analysis, 0))))
+    behind = ~in_subject * (1 - _backdrop(analysis, 0))
+    rank = _postponed(rank, np.maximum(delay, behind))
+    # A silhouette that closes nothing is still among the last to go.
+    is_silhouette = (paths.mean(paths.sample(_grown(analysis.contours, 3))) > 52) & (paths.counts > 20)
+    rank = np.where(paths.spread(is_silhouette), _postponed(np.minimum(rank, 0), behind), rank)
     rank = np.maximum(rank, np.interp(worth, *_TAIL_RANKS))
     return Lines(_steadied(paths, mass, analysis, 40), rank, _weights(paths.diffuse(mass, 5), in_subject), in_subject)
 
