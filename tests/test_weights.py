@@ -9,6 +9,7 @@ from pictures import ink_of, patch, scene, shaded_sketch, sketch
 from PIL import Image
 
 import linework
+from linework.imaging.inking.accents import black_dots
 from linework.imaging.inking.weighting import own_masses, stroke_ranks, stroke_spacing
 from linework.imaging.lines.silhouette import with_leaks_stopped
 from linework.imaging.lines.thinning import bridged
@@ -166,3 +167,13 @@ def test_a_pen_without_blacks_still_fills_a_small_dot():
     cv2.circle(picture, (150, 150), 12, (10, 10, 12), -1, cv2.LINE_AA)
     usual, bare = (linework.extract(picture, fill=fill) for fill in (0.5, 0))
     assert usual[145:155, 145:155].max() < 20 and bare[147:153, 147:153].min() == 255 and not patch(usual).any()
+
+
+def test_a_round_patch_is_a_dot_on_skin_but_not_inside_dark_hair():
+    colour, solids = np.full((200, 200, 3), 200, np.uint8), np.zeros((200, 200), np.uint8)
+    colour[:100] = 50
+    for y in (50, 150):
+        cv2.circle(colour, (100, y), 6, (45, 45, 45), -1)
+        cv2.circle(solids, (100, y), 6, 255, -1)
+    dots = black_dots(colour, solids)
+    assert dots[150, 100] == 255 and not dots[:100].any()

@@ -11,6 +11,7 @@ _LIKELY, _SURE_IRIS, _SURE_LASH = 70, 235, 170  # probabilities, out of 255
 _PARTNER = 3  # how far one eye may lie from the other, in its own widths
 _LEAST_SKIN = 90  # out of 255, below an eye
 _LARGEST_DOT = 0.09  # of the picture's size
+_LEAST_CONTRAST = 25  # of a dot with its surroundings, in grey levels
 _LEAST_IRIS = 5.5  # across, in pixels; the lines alone fill a smaller one
 _SAMPLES = 60  # an eye is worked on at about this many pixels across, or more
 
@@ -83,13 +84,20 @@ def eye_insides(accents: np.ndarray) -> np.ndarray:
     return insides
 
 
-def black_dots(solids: np.ndarray) -> np.ndarray:
+def _stands_out(colour: np.ndarray, shape: np.ndarray) -> bool:
+    """Whether most of what surrounds the uint8 mask is lighter. A patch inside dark hair is no dot."""
+    grey, ring = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), cv2.dilate(shape, None, iterations=2) == 0
+    return bool(ring.any() and np.percentile(grey[ring], 35) > np.median(grey[shape > 0]) + _LEAST_CONTRAST)
+
+
+def black_dots(colour: np.ndarray, solids: np.ndarray) -> np.ndarray:
     """Uint8 coverage of the small, round shapes in a probability map of solid blacks, such as a cartoon's pupils."""
     sure, dots = cv2.compare(solids, 150, cv2.CMP_GT), np.zeros_like(solids)
     for outline in cv2.findContours(sure, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(outline)
         is_round = cv2.contourArea(outline) > 0.5 * width * height and max(width, height) < 3 * min(width, height)
         if is_round and 5 < max(width, height) < _LARGEST_DOT * size_of(solids.shape):
-            box = np.s_[max(0, y - 3) : y + height + 3, max(0, x - 3) : x + width + 3]
-            dots[box] |= cover_of(blurred(cv2.dilate(solids[box], None), 0.8) - 128, dots[box].shape)
+            box = np.s_[max(0, y - 4) : y + height + 4, max(0, x - 4) : x + width + 4]
+            if _stands_out(colour[box], sure[box]):
+                dots[box] |= cover_of(blurred(cv2.dilate(solids[box], None), 0.8) - 128, dots[box].shape)
     return dots

@@ -54,7 +54,7 @@ def condition(setup: Setup, analysis: Analysis, look: Look) -> Maps:
     eyes = analysis.eyes
     accents = None if eyes is None else eye_accents(picture.colour, eyes[0], eyes[1], look.fills_accents)
     if accents is not None and look.fills_dots:
-        accents |= black_dots(cv2.resize(solids, accents.shape[::-1]))
+        accents |= black_dots(picture.colour, cv2.resize(solids, accents.shape[::-1]))
     if detection.colour is picture.colour:
         return Maps(picture, lines, solids, own_ink, accents, dark)
     size = (picture.colour.shape[1], picture.colour.shape[0])
