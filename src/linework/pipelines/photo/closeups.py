@@ -29,7 +29,6 @@ _LEAST_MUZZLE = 45  # the peak of its probability
 _SMALL = 0.11  # of the photo's size; around a smaller face, the close-up draws the ears and the hair too
 _LARGE = 0.26  # likewise; from here on, the first look has seen the face closely enough
 _FURRY = 110  # the mean probability of fur around a patch, from which it is no person
-_FINE = 1.4  # a face with this many times the network's pixels has detail to add to its accents
 _SOLID, _LEAST_SOLID = 135, 500  # of the ink, out of 255; and the least sum of an accent above that level
 
 
@@ -98,7 +97,7 @@ def windows(mask: np.ndarray, shape: tuple[int, ...], room: float) -> Iterator[t
 
 
 def _detailed(accents: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    """The accents at a larger picture's size, with its hairs in the brows and its glints in the eyes."""
+    """The accents at the picture's size, with its hairs in the brows and its glints in the eyes."""
     light = blurred(log_light(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), 25), 0.8)
     large = blurred(cv2.resize(accents, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC), 1)
     fine = ((blurred(light, 2.6) - light) * 4.5).clip(-1, 0.6) * blurred(large, 2).clip(0, 130)
@@ -152,8 +151,7 @@ def _close_up(
         in_hair = cv2.compare(cv2.dilate(masks["hair"], disc(cells / 30)), 110, cv2.CMP_GT)
         inside &= ~in_hair | cv2.erode(face, disc(cells / 12))
     inside, accents = cv2.resize(cv2.blur(inside, (3, 3)), ink.shape), _accents(ink, face)
-    if (zoom := min(2.5, window.side / pixels)) > _FINE:
-        accents = _detailed(accents, window.cut(photo, photo.shape, round(zoom * pixels)))
+    accents = _detailed(accents, window.cut(photo, photo.shape, round(np.clip(window.side, pixels, 2.5 * pixels))))
     return CloseUp(window, size, picture, ink, contours, inside, accents, is_person, is_small)
 
 

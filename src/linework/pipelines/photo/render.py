@@ -20,7 +20,7 @@ from linework.pipelines.stages import Setup
 
 _THINNEST, _SEALING = 0.35, 1.05  # in pixels: the least width of any stroke, and of one that must stop a bucket fill
 _OUTLINED_FACE = 125  # in pen widths; a smaller face has no room to outline its eyes
-_MASS_EDGE, _MASS_CORE, _LEAST_MASS = 90, 135, 700  # levels of the ink; and the least sum of a shape above the second
+_MASS_EDGE, _MASS_CORE, _LEAST_MASS = 90, 152, 700  # levels of the ink; and the least sum of a shape above the second
 _SHORTEST_WHITE = 30  # the points of a stroke that is drawn in white inside a solid black
 
 
@@ -44,7 +44,7 @@ def _accents(close_ups: list[CloseUp], zoom: float, shape: tuple[int, ...]) -> n
         part, cover = each.window.laid(each.accents, page, zoom)
         pixel = each.window.side * zoom / len(each.accents)
         # The edge is made about a pixel wide. Reduced, a pupil is only part of a pixel, so its level is lowered.
-        gain, level = 1.5 + 1.6 * pixel, np.interp(pixel, (0.15, 0.5), (100, 142))
+        gain, level = 1.5 + 1.6 * pixel, np.interp(pixel, (0.15, 0.5), (92, 132))
         np.maximum(part, sharpened(cover, gain, level), out=part)
     return page
 
