@@ -34,7 +34,7 @@ def _last_rank(setup: Setup, strokes: Strokes, pen: float) -> float:
     in_faces = 0.8 * sum(np.count_nonzero(lines.rank < 0.45) for _, lines in strokes.faces)
 
     def rank_for(density: float) -> float:
-        points = density * size_of(strokes.analysis.grey.shape) / 1.1 - in_faces
+        points = density * size_of(strokes.analysis.grey.shape) - in_faces
         return float(ranks[int(np.clip(points, 0, len(ranks) - 1))])
 
     if setup.style.is_built_in:  # a built-in style is a pen, and says nothing of how much to draw
@@ -42,7 +42,7 @@ def _last_rank(setup: Setup, strokes: Strokes, pen: float) -> float:
     else:
         density = geometric_mean(each.density for each in setup.style.references)
         # A plain photo gets fewer strokes than a sparse reference has, and not its background and its specks.
-        most = own + float(np.interp(density, (25, 50), (-0.1, 0.15)))
+        most = own + float(np.interp(density, (25, 50), (-0.07, 0.15)))
         least = _LEAST_FOR_FIGURE if any(each.is_detailed_figure for each in setup.style.references) else _LEAST
         own = float(np.clip(rank_for(density), least, most))
     return float(np.interp(setup.controls.detail, (0, 0.5, 1), (min(0, own - 0.15), own, 1)))
@@ -87,7 +87,7 @@ def choose(setup: Setup, strokes: Strokes, pen: float, accents: np.ndarray) -> C
         shares.append(min(1, room**0.55))
     # The details were traced with the contours, so only a broad pen or a sparse drawing keeps them apart.
     rivals = [paths for paths, _ in parts[0 if pen > _BROAD or last < _SPARSE else 1 :]]
-    shortest = float(np.interp(last, (0.3, USUAL_RANK), (20, 5)))
+    shortest = float(np.interp(last, (0.3, USUAL_RANK), (12, 5)))
     taken = cv2.dilate(solid, None) | (_near(Paths.joined(rivals), reach, accents.shape) if rivals else 0)
     parts.append(_clear_of(taken, strokes.details, wanted(strokes.details, last), shortest))
     if last > USUAL_RANK:

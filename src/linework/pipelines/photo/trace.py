@@ -158,7 +158,6 @@ def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction:
     importance = np.where(in_subject, 1.2, _backdrop(analysis, 0.65)) * (1 + paths.sample(analysis.contours) / 500)
     for plane, discount in (
         (analysis.texture, 0.35),
-        (analysis.hair, 0.3),
         (analysis.skin, 0.3),
         (analysis.face, 0.45),
         (analysis.mouth, -1.3),
@@ -175,7 +174,7 @@ def _details(analysis: Analysis, subject: np.ndarray, branches: Paths, junction:
     # A sparse drawing spaces its strokes, so one that runs beside a better one waits, as does a short one.
     levels, scores = np.zeros_like(analysis.ink), paths.spread(score * 50).clip(0, 255).astype(np.uint8)
     levels[nearest_pixels(paths.points, levels.shape)] = scores
-    crowding = paths.mean(paths.sample(_grown(levels, 23)) > scores)
+    crowding = paths.mean(paths.sample(_grown(levels, 19)) > scores)
     delay = paths.spread(np.maximum(1.15 * crowding**2, np.interp(paths.counts, (12, 35), (0.7, 0))).clip(0, 1))
     rank = paths.spread(np.interp(score, *_DETAIL_RANKS, left=np.inf))
     behind = ~in_subject * (1 - _backdrop(analysis, 0))
