@@ -23,7 +23,7 @@ from linework.training.export import detector_from
 from linework.training.muon import Muon
 from linework.training.photo import drawings, export, judges, run, teachers
 from linework.training.photo.crops import photo_crop
-from linework.training.photo.sheets import PhotoSheet
+from linework.training.photo.sheets import PhotoSheet, photo_sheets
 from linework.training.photo.targets import DISTANCE_STEPS, planes_of, targets
 
 
@@ -174,3 +174,15 @@ def test_the_preset_labels_once_trains_each_network_and_its_style_draws(command,
     ours, shipped = (linework.extract(data.coffee(), style=each, kind="photo") for each in ("trained.style", "ink"))
     assert ours.min() < 50 and not np.array_equal(ours, shipped)
     assert np.array_equal(linework.extract(scene(), style="trained.style", kind="art"), linework.extract(scene()))
+
+
+def test_with_regions_given_a_photo_without_any_gives_only_close_ups(tmp_path):
+    photos = {name: tmp_path / f"{name}.png" for name in ("cup", "face")}
+    Image.fromarray(cup := data.coffee()[::4, ::4]).save(photos["cup"])
+    Image.fromarray(data.astronaut()[:230, 110:340]).resize((460, 460)).save(photos["face"])
+    (tmp_path / "regions").mkdir()
+    cv2.imwrite(str(tmp_path / "regions/cup.png"), labels_of(cup)["regions"])
+    both = photo_sheets(photos, None, tmp_path / "regions", tmp_path / "sheets", torch.device("cpu"))
+    sheets = {sheet.path.stem: sheet for side in both for sheet in side}
+    assert sheets["cup"].has_regions and not sheets["face"].has_regions
+    assert len(sheets["face"].faces) == 1 and not sheets["cup"].faces

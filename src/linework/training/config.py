@@ -89,7 +89,7 @@ class FaceHeadSettings:
 
 @dataclass(frozen=True)
 class PhotoSettings:
-    inker: Schedule = Schedule(6_500, 4, 192, 1.1e-3)
+    inker: Schedule = Schedule(6_400, 4, 192, 1.1e-3)
     kind: Schedule = Schedule(1_500, 48, 0, 2e-3)
     close_ups: float = 0.52  # the share of the inker's crops that show a face
     seed: int = 0

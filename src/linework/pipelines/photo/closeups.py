@@ -133,7 +133,7 @@ def _close_up(
     share = size / size_of(photo.shape)
     pixels = GRID * round(np.interp(share, (0.05, _LARGE), FACE_SIZES) * window.side / size / GRID)
     picture = _levelled(window.cut(photo, photo.shape, pixels))
-    if share < _LARGE:
+    if share < _LARGE or not is_person:  # at the working scale, a large cat's pupil is too wide to be an accent
         (ink, contours, _), masks = look(picture, min(round(pixels / CLOSE_UP_CELL), _MOST_CELLS))
     else:
         pixels = round(window.side * len(first[0][0]) / len(photo))
