@@ -16,6 +16,11 @@ FACE_SIZES = (100, 180)  # the square root of a face's area, in the pixels of th
 _MOST_ELONGATION = 4
 
 
+def padded_to_grid(picture: np.ndarray) -> np.ndarray:
+    """Mirrored below and on the right, to a whole number of cells."""
+    return cv2.copyMakeBorder(picture, 0, -picture.shape[0] % GRID, 0, -picture.shape[1] % GRID, cv2.BORDER_REFLECT)
+
+
 def on_grid(picture: np.ndarray, cells: int) -> np.ndarray:
     """The whole picture, resized to about `cells` squared cells. A long strip is squeezed."""
     stretch = np.clip(picture.shape[1] / picture.shape[0], _MOST_ELONGATION**-2, _MOST_ELONGATION**2) ** 0.5

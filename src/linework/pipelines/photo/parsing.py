@@ -5,8 +5,7 @@ import numpy as np
 
 from linework.runtime.inputs import context_thumbnail
 from linework.runtime.model import Device, Model, pixel_shuffle
-from linework.runtime.photo_inputs import BACKBONE_CELLS, KIND_CELLS, LOGIT_STEPS, MASKS, on_grid
-from linework.runtime.tiling import GRID
+from linework.runtime.photo_inputs import BACKBONE_CELLS, KIND_CELLS, LOGIT_STEPS, MASKS, on_grid, padded_to_grid
 
 Parsed = tuple[list[np.ndarray], dict[str, np.ndarray]]
 _DOUBTFUL = (-3.0, 3.5)  # only a picture whose quick logit lies between these is shown to the backbone
@@ -35,7 +34,7 @@ def photo_logit(model: Model, device: Device, colour: np.ndarray) -> float:
 def parse(model: Model, device: Device, colour: np.ndarray, cells: int = BACKBONE_CELLS) -> Parsed:
     """Uint8 maps of ink, of all contours and of objects' alone, at the picture's size; and MASKS at a quarter of it."""
     height, width = colour.shape[:2]
-    picture = cv2.copyMakeBorder(colour, 0, -height % GRID, 0, -width % GRID, cv2.BORDER_REFLECT)
+    picture = padded_to_grid(colour)
     planes = model.run("inker", device, picture=picture, features=features_of(picture, cells, device))
     logits = pixel_shuffle(pixel_shuffle(planes[: -len(MASKS)]))
     maps = [cv2.LUT(cv2.GaussianBlur(each[:height, :width], (3, 3), 0), _SIGMOID) for each in logits]
