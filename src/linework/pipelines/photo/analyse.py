@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from linework.imaging.components import disc
-from linework.imaging.resizing import resized, size_of
+from linework.imaging.resizing import resized
 from linework.imaging.strokes.valleys import with_locks
 from linework.pipelines.photo.closeups import CloseUp, close_ups, face_mask
 from linework.pipelines.photo.parsing import parse
@@ -62,7 +62,7 @@ def _lay_head(face: CloseUp, zoom: float, ink: np.ndarray, contours: np.ndarray,
 
 
 def analyse(model: Model, device: Device, photo: np.ndarray) -> Analysis:
-    colour = resized(photo, min(WORKING_SIZE / size_of(photo.shape), _MOST_ZOOM))
+    colour = resized(photo, min(WORKING_SIZE / (photo.shape[0] * photo.shape[1]) ** 0.5, _MOST_ZOOM))
     (ink, parts, objects), masks = first = parse(model, device, _with_open_shadows(colour))
     size, grey, face = colour.shape[1::-1], cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), face_mask(masks)
     planes = {name: masks[name] for name in ("texture", "hair", "mouth")}
